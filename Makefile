@@ -1,0 +1,31 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test test-data lint
+
+demo: .venv/has-runtime
+	$(BIN)/vinelang demo
+
+test: .venv/has-test
+	$(BIN)/pytest -q -m "not realdata"
+
+test-data: .venv/has-test
+	@test -d "$(VINELANG_DATA)" || { echo "Set VINELANG_DATA to the folder of real data."; exit 1; }
+	$(BIN)/pytest -q -m realdata
+
+lint: .venv/has-test .venv/has-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/has-runtime: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	@touch $@
+
+.venv/has-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	@touch $@
