@@ -1,0 +1,61 @@
+"""Refusals of data that no covariance can be estimated from."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from vinelang.errors import InputError, listing
+from vinelang.estimation.arrays import Floats
+
+_DUPLICATE_CORRELATION = 1 - 1e-12
+
+
+def column_names(x: Floats, names: Sequence[str] | None) -> Sequence[str]:
+    return [f"column{position + 1}" for position in range(x.shape[1])] if names is None else names
+
+
+def dropping(names: Sequence[str]) -> str:
+    """The hint that leaves columns out."""
+    spelt = [name if name.isidentifier() else f'"{name}"' for name in map(str, names)]
+    return f"leave {'it' if len(names) == 1 else 'them'} out with `select -{', -'.join(spelt)}`"
+
+
+def require_rows(x: Floats, needed: int, purpose: str, *hints: str) -> None:
+    if x.shape[1] == 0:
+        raise InputError("there are no columns to estimate from", "keep at least one numeric column")
+    if len(x) < needed:
+        raise InputError(
+            f"{purpose} needs at least {needed} rows, and there are {len(x)}",
+            "use more rows or a longer window",
+            *hints,
+        )
+
+
+def refuse_constant_columns(x: Floats, names: Sequence[str]) -> None:
+    if constant := [names[column] for column in np.flatnonzero((x == x[0]).all(axis=0))]:
+        raise InputError(f"the same value is on every row of {listing(constant)}", dropping(constant))
+
+
+def refuse_flat_columns(x: Floats, names: Sequence[str]) -> None:
+    """A column that mostly holds one value looks riskless, and a portfolio would pile into it."""
+    n = len(x)
+    # A value on more than half of the rows must be the middle one.
+    ties = (x == np.sort(x, axis=0)[n // 2]).sum(axis=0)
+    if len(tied := np.flatnonzero(2 * ties > n)):
+        refuse_constant_columns(x, names)
+        shares = [f"{names[column]} ({ties[column] / n:.0%})" for column in tied]
+        raise InputError(
+            f"one value fills most rows of {listing(shares)}, as with a peg or a stale price, "
+            "so the risk would be understated",
+            dropping([names[column] for column in tied]),
+            "or use longer periods, over which the value moves",
+        )
+
+
+def refuse_duplicates(correlation: Floats, names: Sequence[str]) -> None:
+    pairs = np.argwhere(np.triu(np.abs(correlation) > _DUPLICATE_CORRELATION, 1))
+    if len(pairs):
+        original, copy = (names[column] for column in pairs[0])
+        raise InputError(f"{copy} duplicates {original}: they are perfectly correlated", dropping([copy]))

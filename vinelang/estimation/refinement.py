@@ -1,0 +1,120 @@
+"""The refinement that turns the published vine into the default one.
+
+Rows that are harmless to every low tree can still bend the matrix as a whole. So:
+
+1. Screen: set aside the rows that lie far out in some telling direction.
+2. Fit the vine to the other rows.
+3. Reweight: weigh all rows by their distances under the fit, refit the edges by weighted least
+   squares, and repeat a few times.
+
+Variables are rows here, and standardised: shape (p, n).
+"""
+
+from __future__ import annotations
+
+from statistics import NormalDist
+
+import numpy as np
+
+from vinelang.estimation import marginals
+from vinelang.estimation.arrays import Flags, Floats
+from vinelang.estimation.correlation import definite_correlation, vine_correlation, vine_of
+from vinelang.estimation.regression import Regressor, rows_needed
+from vinelang.estimation.trees import PartialVine
+
+_SCREEN_CUTOFF = 4.0  # in MADs from the median
+_ROWS_PER_VARIABLE = 3  # fewer do not pin down a direction that involves every variable
+_PURSUIT_STARTS = 32
+_PURSUIT_STEPS = 5
+_REWEIGHTINGS = 4
+_FADE = 3.0
+_LEVEL = 0.995
+_WIDTH = 1.5
+_USE = [1, 1]
+
+
+def screen(variables: Floats, trees: int, regressor: Regressor) -> Flags:
+    """The rows to fit the vine to: those near the median along axes, residuals and skewed directions."""
+    p, n = variables.shape
+    outlyingness = np.abs(variables).max(axis=0)
+    fewest = max(rows_needed(regressor.estimator, trees), min((n + 1) // 2, max(n // 4, _ROWS_PER_VARIABLE * p)))
+
+    def central() -> Flags:
+        return outlyingness <= max(_SCREEN_CUTOFF, np.partition(outlyingness, fewest - 1)[fewest - 1])
+
+    if p > 1 and n >= _ROWS_PER_VARIABLE * p:
+        if _USE[0]:
+            outlyingness = np.maximum(outlyingness, _outlyingness(_residuals(variables, regressor)))
+        if _USE[1]:
+            outlyingness = np.maximum(outlyingness, _outlyingness(_skewed_projections(variables, central())))
+    return central()
+
+
+def _outlyingness(projections: Floats) -> Floats:
+    centred = projections - marginals.locations(projections, "median")[:, None]
+    # The floor keeps an exact linear relation from turning rounding errors into outliers.
+    spread = np.maximum(marginals.scales(projections, "mad"), 1e-7)
+    return np.abs(centred / spread[:, None]).max(axis=0, initial=0.0)
+
+
+def _residuals(variables: Floats, regressor: Regressor) -> Floats:
+    """Of each variable on all the others. These show rows that break a relation most rows obey."""
+    p = len(variables)
+    problems = (np.arange(p)[:, None] + np.arange(1, p + 1)) % p
+    directions = np.eye(p)
+    np.put_along_axis(directions, problems[:, :-1], -regressor.coefficients(variables, problems)[:, 1:], 1)
+    # A robust fit to a variable with many ties runs through them, and would show all other rows as outliers.
+    return directions[(variables == 0).mean(axis=1) < 0.25] @ variables
+
+
+def _skewed_projections(variables: Floats, rows: Flags) -> Floats:
+    """Along directions of locally greatest skewness. These show a tight cluster, which attracts regressions."""
+    centred = variables - variables[:, rows].mean(axis=1, keepdims=True)
+    whitened = _whiten(centred, *_spread_and_correlation(centred[:, rows]))
+    sample = whitened[:, rows]
+    directions = sample.T[:: -(-sample.shape[1] // _PURSUIT_STARTS)]
+    for _ in range(_PURSUIT_STEPS):
+        directions = (directions @ sample) ** 2 @ sample.T
+        directions /= np.maximum(np.linalg.norm(directions, axis=1, keepdims=True), 1e-300)
+    return directions @ whitened
+
+
+def _spread_and_correlation(centred: Floats) -> tuple[Floats, Floats]:
+    return np.sqrt((centred**2).mean(axis=1)), definite_correlation(centred)
+
+
+def _whiten(centred: Floats, spread: Floats, correlation: Floats) -> Floats:
+    return np.linalg.inv(np.linalg.cholesky(correlation)) / spread @ centred
+
+
+def reweight(variables: Floats, rows: Flags, vine: PartialVine) -> tuple[Floats, Floats, Floats]:
+    """From the vine of the screened `rows`: the final row weights, relative spreads and correlation."""
+    p = len(variables)
+    centre = marginals.locations(variables[:, rows], "median")
+    spread = marginals.scales(variables[:, rows], "qn")
+    correlation = vine_correlation(vine)
+    for _ in range(_REWEIGHTINGS):
+        distances = (_whiten(variables - centre[:, None], spread, correlation) ** 2).sum(axis=0)
+        weights = _weights(distances, rows, p)
+        rows = weights > 0
+        centre = variables @ weights / weights.sum()
+        weighted = (variables - centre[:, None]) * np.sqrt(weights / weights.mean())
+        spread, correlation = _spread_and_correlation(weighted)
+        if vine.trees < p - 1:
+            correlation = vine_correlation(vine_of(weighted, vine.matrix, vine.trees))
+    return weights, spread, correlation
+
+
+def _weights(distances: Floats, rows: Flags, p: int) -> Floats:
+    """1 up to the typical squared distance, then its inverse, which suits heavy tails, then a fade to 0."""
+    median = _chi_square_quantile(0.5, p)
+    relative = distances / max(median, np.median(distances[rows]))
+    fade = max(_chi_square_quantile(_LEVEL, p) / median, _FADE)
+    full = _chi_square_quantile(0.75, p) / median
+    return np.clip((_WIDTH - relative / fade) / (_WIDTH - 1), 0, 1) / np.maximum(relative / full, 1)
+
+
+def _chi_square_quantile(level: float, p: int) -> float:
+    """Wilson and Hilferty's approximation, which spares importing SciPy."""
+    variance = 2 / (9 * p)
+    return p * (1 - variance + NormalDist().inv_cdf(level) * variance**0.5) ** 3

@@ -1,0 +1,53 @@
+"""The choices that a vine takes: its structure, and the regression on its edges. Columns count from 0."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from vinelang.errors import InputError
+
+
+@dataclass(frozen=True)
+class OLS:
+    """Ordinary least squares."""
+
+
+@dataclass(frozen=True)
+class LTS:
+    """Reweighted least trimmed squares, which withstands the share `breakdown` of bad rows."""
+
+    breakdown: float = 0.5
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.breakdown <= 0.5:
+            raise InputError(f"a breakdown of {self.breakdown:g} is out of range", "give one from 0 to 0.5")
+
+
+@dataclass(frozen=True)
+class DVine:
+    """Every tree is a path. The first runs through the columns in `order`."""
+
+    order: tuple[int, ...] | None = None
+
+
+@dataclass(frozen=True)
+class CVine:
+    """Every tree is a star. The roots follow `order`."""
+
+    order: tuple[int, ...] | None = None
+
+
+@dataclass(frozen=True)
+class RVine:
+    """Any regular vine, as the rows of its lower-triangular matrix (Zhu 2014, Definition 3.3.3)."""
+
+    matrix: tuple[tuple[int, ...], ...]
+
+
+@dataclass(frozen=True)
+class Selected:
+    """Each tree is the maximum spanning tree of the absolute partial correlations."""
+
+
+Estimator = OLS | LTS
+Structure = DVine | CVine | RVine | Selected

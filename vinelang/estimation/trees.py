@@ -1,0 +1,50 @@
+"""A partial-correlation vine, fitted tree by tree on a given structure or a selected one."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from vinelang.estimation import spanning
+from vinelang.estimation.arrays import Floats, Integers
+from vinelang.estimation.partials import edge_partials
+from vinelang.estimation.regression import Regressor
+from vinelang.estimation.structures import tree_edges
+
+
+class PartialVine(NamedTuple):
+    """`partials[r, c]` belongs to the edge at `matrix[r, c]`. It is 0 beyond the first `trees` trees."""
+
+    matrix: Integers
+    partials: Floats
+    trees: int
+
+
+def fit_trees(variables: Floats, matrix: Integers, trees: int, regressor: Regressor) -> PartialVine:
+    p = len(variables)
+    partials = np.zeros((p, p))
+    for tree in range(1, trees + 1):
+        partials[p - tree, : p - tree] = edge_partials(variables, tree_edges(matrix, tree), regressor)
+    return PartialVine(matrix, partials, trees)
+
+
+def select_trees(variables: Floats, trees: int, regressor: Regressor) -> PartialVine:
+    """The greedy vine of Zhu (2014), section 3.4. Trees past the truncation only complete the matrix."""
+    p = len(variables)
+    levels = np.zeros((p, p, 4), np.int64)
+    levels[0, :, spanning.FIRST] = levels[0, :, spanning.SECOND] = np.arange(p)
+    values = np.zeros((p, p))
+    for tree in range(1, p):
+        pairs = spanning.joinable_pairs(levels, tree)
+        if tree <= trees:
+            fitted = edge_partials(variables, spanning.pair_variables(levels, tree, pairs), regressor)
+        else:
+            fitted = np.zeros(len(pairs))
+        # Slopes of opposite sign leave many partials at exactly 0. Stronger parents break those ties.
+        parents = np.abs(values[tree - 1])[pairs[:, spanning.LEFT :]].sum(axis=1)
+        chosen = spanning.spanning_tree(pairs, np.lexsort((-parents, -np.abs(fitted))), p - tree + 1)
+        levels[tree, : p - tree], values[tree, : p - tree] = pairs[chosen], fitted[chosen]
+    vine = PartialVine(np.full((p, p), -1, np.int64), np.zeros((p, p)), trees)
+    spanning.write_matrix(levels, values, vine.matrix, vine.partials)
+    return vine

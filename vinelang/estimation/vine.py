@@ -1,0 +1,149 @@
+"""The robust vine covariance of Zhu (2014), chapters 2 and 3, as published or refined."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from vinelang.errors import InputError, suggestion
+from vinelang.estimation import checks, marginals, refinement
+from vinelang.estimation.arrays import Floats, Integers
+from vinelang.estimation.correlation import vine_correlation, vine_of
+from vinelang.estimation.regression import Regressor, rows_needed
+from vinelang.estimation.scatter import Scatter, correlation_of
+from vinelang.estimation.settings import LTS, Estimator, Selected, Structure
+from vinelang.estimation.structures import tree_edges, vine_matrix
+from vinelang.estimation.trees import PartialVine, fit_trees, select_trees
+
+_ROWS_PER_COLUMN_FOR_ALL_TREES = 5
+_FEW_TREES = 5
+
+
+class Edge(NamedTuple):
+    """The partial correlation of two columns given others. Trees count from 1 and columns from 0."""
+
+    tree: int
+    first: int
+    second: int
+    given: tuple[int, ...]
+    partial: float
+
+
+@dataclass(frozen=True, eq=False)
+class VineFit(Scatter):
+    """`matrix` is the whole regular vine, of which the first `trees` trees were fitted.
+
+    `partials[r, c]` belongs to the edge at `matrix[r, c]`. A row of weight 0 was set aside.
+    """
+
+    matrix: Integers
+    partials: Floats
+    trees: int
+    row_weights: Floats
+
+    @cached_property
+    def edges(self) -> tuple[Edge, ...]:
+        return tuple(
+            Edge(tree, min(pair), max(pair), tuple(sorted(given)), float(self.partials[-tree, column]))
+            for tree in range(1, self.trees + 1)
+            for column, edge in enumerate(tree_edges(self.matrix, tree).tolist())
+            for pair, given in [(edge[:2], edge[2:])]
+        )
+
+
+def fit_vine(
+    x: Floats,
+    structure: Structure = Selected(),
+    estimator: Estimator = LTS(),
+    *,
+    refine: bool = True,
+    truncate: int | None = None,
+    scale: str = "qn",
+    location: str = "median",
+    seed: int = 0,
+    names: Sequence[str] | None = None,
+    jobs: int = 1,
+) -> VineFit:
+    """Estimate the location and the covariance of the rows of `x`, which is finite with shape (n, p).
+
+    `truncate` is the number of trees to fit; None keeps all while n >= 5 p, and else a few.
+    As published, `scale` and `location` are taken from each whole column. Refined, they are taken from
+    the rows that keep some weight, and `scale` sets the size of the matrix but not its shape.
+    """
+    x = np.asarray(x, dtype=np.float64)
+    names = checks.column_names(x, names)
+    _require_choice("scale", scale, marginals.SCALES)
+    _require_choice("location", location, marginals.LOCATIONS)
+    matrix = None if isinstance(structure, Selected) else vine_matrix(structure, names)
+    trees = _trees_to_fit(x, estimator, truncate)
+    checks.refuse_flat_columns(x, names)
+    variables = marginals.standardise(x.T)[0]
+    # Bounded, so that one wild row cannot make two columns look alike.
+    bounded = np.clip(variables, -10, 10)
+    checks.refuse_duplicates(correlation_of(bounded @ bounded.T), names)
+
+    # All work is done with the columns in an order that the data alone decides.
+    order = _canonical_order(variables)
+    position = np.argsort(order)
+    variables, columns = variables[order], x.T[order]
+    regressor = Regressor(estimator, seed, jobs)
+
+    def fit_to(sample: Floats) -> PartialVine:
+        if matrix is None:
+            return select_trees(sample, trees, regressor)
+        return fit_trees(sample, _relabel(matrix, position), trees, regressor)
+
+    if refine:
+        screened = refinement.screen(variables, trees, regressor)
+        vine = fit_to(np.ascontiguousarray(variables[:, screened]))
+        weights, spread, correlation = refinement.reweight(variables, screened, vine)
+        vine = vine_of(np.linalg.cholesky(correlation), vine.matrix, trees)
+        kept = weights > 0
+        # Scaling each column apart would turn the thin directions, on which a portfolio loads.
+        size = np.exp(np.log(marginals.scales(variables[:, kept], scale) / spread).mean())
+        deviations = size * spread * marginals.scales(columns, "mad")
+        columns = columns[:, kept]
+    else:
+        vine = fit_to(variables)
+        weights, correlation = np.ones(len(x)), vine_correlation(vine)
+        deviations = marginals.scales(columns, scale)
+    return VineFit(
+        location=marginals.locations(columns, location)[position],
+        covariance=(correlation * np.outer(deviations, deviations))[np.ix_(position, position)],
+        matrix=_relabel(vine.matrix, order),
+        partials=vine.partials,
+        trees=trees,
+        row_weights=weights,
+    )
+
+
+def _require_choice(option: str, value: str, choices: Sequence[str]) -> None:
+    if value not in choices:
+        raise InputError(f"`{value}` is not a {option}", suggestion(value, choices, "choices"))
+
+
+def _trees_to_fit(x: Floats, estimator: Estimator, truncate: int | None) -> int:
+    n, p = x.shape
+    checks.require_rows(x, rows_needed(estimator, 1), "a vine")
+    if truncate is None:
+        plenty = n >= _ROWS_PER_COLUMN_FOR_ALL_TREES * p
+        return min(p - 1, p if plenty else min(_FEW_TREES, max(1, n // _ROWS_PER_COLUMN_FOR_ALL_TREES)))
+    if truncate < 0:
+        raise InputError(f"a vine cannot be truncated at {truncate} trees", "use `truncate=auto`")
+    trees = min(truncate, p - 1)
+    checks.require_rows(x, rows_needed(estimator, trees), f"a vine of {trees} trees", "or use `truncate=auto`")
+    return trees
+
+
+def _canonical_order(variables: Floats) -> Integers:
+    # Single precision hides the rounding errors that a change of units brings.
+    keys = [row.tobytes() for row in np.abs(variables).astype(">f4")]
+    return np.array(sorted(range(len(keys)), key=keys.__getitem__))
+
+
+def _relabel(matrix: Integers, labels: Integers) -> Integers:
+    return np.where(matrix < 0, -1, labels[matrix])
