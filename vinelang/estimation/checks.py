@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
 from vinelang.errors import InputError, listing
-from vinelang.estimation.arrays import Floats
+from vinelang.estimation.arrays import Flags, Floats
 
 _DUPLICATE_CORRELATION = 1 - 1e-12
 
@@ -18,8 +19,13 @@ def column_names(x: Floats, names: Sequence[str] | None) -> Sequence[str]:
 
 def dropping(names: Sequence[str]) -> str:
     """The hint that leaves columns out."""
-    spelt = [name if name.isidentifier() else f'"{name}"' for name in map(str, names)]
-    return f"leave {'it' if len(names) == 1 else 'them'} out with `select -{', -'.join(spelt)}`"
+    statement = "select -" + ", -".join(name if name.isidentifier() else f"`{name}`" for name in names)
+    quoted = statement if "`" in statement else f"`{statement}`"
+    return f"leave {'it' if len(names) == 1 else 'them'} out with {quoted}"
+
+
+def named(names: Sequence[str], marked: Flags) -> list[str]:
+    return list(compress(names, marked))
 
 
 def require_rows(x: Floats, needed: int, purpose: str, *hints: str) -> None:
@@ -34,7 +40,7 @@ def require_rows(x: Floats, needed: int, purpose: str, *hints: str) -> None:
 
 
 def refuse_constant_columns(x: Floats, names: Sequence[str]) -> None:
-    if constant := [names[column] for column in np.flatnonzero((x == x[0]).all(axis=0))]:
+    if constant := named(names, (x == x[0]).all(axis=0)):
         raise InputError(f"the same value is on every row of {listing(constant)}", dropping(constant))
 
 
@@ -43,13 +49,13 @@ def refuse_flat_columns(x: Floats, names: Sequence[str]) -> None:
     n = len(x)
     # A value on more than half of the rows must be the middle one.
     ties = (x == np.sort(x, axis=0)[n // 2]).sum(axis=0)
-    if len(tied := np.flatnonzero(2 * ties > n)):
+    if (tied := 2 * ties > n).any():
         refuse_constant_columns(x, names)
-        shares = [f"{names[column]} ({ties[column] / n:.0%})" for column in tied]
+        shares = named([f"{name} ({count / n:.0%})" for name, count in zip(names, ties, strict=True)], tied)
         raise InputError(
             f"one value fills most rows of {listing(shares)}, as with a peg or a stale price, "
             "so the risk would be understated",
-            dropping([names[column] for column in tied]),
+            dropping(named(names, tied)),
             "or use longer periods, over which the value moves",
         )
 

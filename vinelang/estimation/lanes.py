@@ -26,8 +26,11 @@ _INDEX = ir.IntType(32)
 # What a kernel holds when it holds a vector. It exists only in compiled code.
 Vector = Any
 
+# Callers do not pass an intrinsic's first argument, so its Python signature is hidden from type checkers.
+_instruction: Callable[[Any], Callable[..., Any]] = intrinsic
 
-class _VectorType(types.Type):  # type: ignore[misc]
+
+class _VectorType(types.Type):
     def __init__(self) -> None:
         super().__init__(name="Lanes")
 
@@ -36,7 +39,7 @@ _vector = _VectorType()
 
 
 @register_model(_VectorType)
-class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
+class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, numba_type: Any) -> None:
         super().__init__(manager, numba_type, _VECTOR)
 
@@ -47,7 +50,7 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return builder.gep(builder.bitcast(array.data, _VECTOR.as_pointer()), [arguments[1]])
 
 
-@intrinsic
+@_instruction
 def load(_: Any, array: Any, row: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.load(_address(context, builder, signature, arguments), align=4)
@@ -55,7 +58,7 @@ def load(_: Any, array: Any, row: Any) -> Any:
     return _vector(array, types.intp), emit
 
 
-@intrinsic
+@_instruction
 def store(_: Any, array: Any, row: Any, value: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         builder.store(arguments[2], _address(context, builder, signature, arguments), align=4)
@@ -63,7 +66,7 @@ def store(_: Any, array: Any, row: Any, value: Any) -> Any:
     return types.void(array, types.intp, _vector), emit
 
 
-@intrinsic
+@_instruction
 def splat(_: Any, number: Any) -> Any:
     """The number in every lane."""
 
@@ -74,7 +77,7 @@ def splat(_: Any, number: Any) -> Any:
     return _vector(types.float32), emit
 
 
-@intrinsic
+@_instruction
 def if_below(_: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
     """In each lane, `then` if left < right, and else `otherwise`."""
 
@@ -84,7 +87,7 @@ def if_below(_: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
     return _vector(_vector, _vector, _vector, _vector), emit
 
 
-@intrinsic
+@_instruction
 def any_below(_: Any, left: Any, right: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         bits = builder.bitcast(builder.fcmp_ordered("<", *arguments), ir.IntType(LANES))
@@ -94,7 +97,7 @@ def any_below(_: Any, left: Any, right: Any) -> Any:
 
 
 def _define_arithmetic(instruction: str, *operators: Callable[[Any, Any], Any]) -> None:
-    @intrinsic
+    @_instruction
     def apply(_: Any, left: Any, right: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
             return getattr(builder, instruction)(*arguments, flags=("contract",))

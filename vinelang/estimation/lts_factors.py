@@ -7,6 +7,7 @@ The small-sample factors are the curves that Pison, Van Aelst and Willems (2002)
 from __future__ import annotations
 
 import math
+from functools import lru_cache
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -46,6 +47,7 @@ def subset_size(n: int, k: int, breakdown: float) -> int:
     return half + math.floor((n - half) * (1 - 2 * breakdown) + 1e-9)
 
 
+@lru_cache(maxsize=4096)
 def raw_factor(n: int, k: int, breakdown: float) -> float:
     return _consistency(subset_size(n, k, breakdown) / n) * _small_sample(_RAW, n, k, breakdown)
 

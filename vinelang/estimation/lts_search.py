@@ -4,6 +4,8 @@ Rounds of 16 starts run in single precision. The first rounds start afresh, and 
 random parts of the best subset so far. That subset is then concentrated in double precision.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from vinelang.estimation.arrays import Floats, Integers, Singles
@@ -15,10 +17,19 @@ from vinelang.estimation.order_statistics import kth_smallest
 
 NOISE_ROWS = 4096
 _ROBUST_STARTS = 4
+_STEPS = 5
+_OVERSHOOT = 1.2
+_RESTART_SHARE = 0.15
 # Whitened values are clipped here, so that their products stay finite in single precision.
 _LARGEST = 1e12
 # In standardised units, a smaller residual is rounding error: the row lies on the fit.
 _EXACT_FIT = 1e-9
+
+
+class Effort(NamedTuple):
+    rounds: int
+    fresh: int  # how many of the rounds start afresh
+    slack: float  # the share of the rows by which a subset may be too large, which speeds up trimming
 
 
 @summing_kernel
@@ -88,23 +99,20 @@ def _draw_starts(
 
 
 @kernel
-def _search(regression: Regression, subsets: Subsets, h: int, noise: Singles, fresh: int, rounds: int, T) -> None:
+def _search(regression: Regression, subsets: Subsets, h: int, noise: Singles, effort: Effort) -> None:
     """Leave the best subset found in the regression's weights."""
     best, everyone = regression.weights, regression.scratch
     k, n = len(regression.coefficients), len(best)
-    slack = int(n * T[0])
-    steps = int(T[1])
+    slack = int(effort.slack * n)
     _start_robustly(regression, subsets, h, slack)
     for i in range(n):
         best[i] = everyone[i] = 1.0
     lowest = np.inf
-    for draw in range(rounds):
-        if draw < fresh:
-            _draw_starts(subsets, everyone, T[2] * k + 2.0, noise, draw, _ROBUST_STARTS if draw == 0 else 0)
-        else:
-            _draw_starts(subsets, best, k + T[3] * (h - k), noise, draw, np.int64(0))
-        for step in range(steps):
-            concentrate(subsets, h, slack, T[4] if 0 < step < steps - 1 else 0.0)
+    for draw in range(effort.rounds):
+        pool, size = (everyone, k + 2.0) if draw < effort.fresh else (best, k + _RESTART_SHARE * (h - k))
+        _draw_starts(subsets, pool, size, noise, draw, _ROBUST_STARTS if draw == 0 else 0)
+        for step in range(_STEPS):
+            concentrate(subsets, h, slack, _OVERSHOOT if 0 < step < _STEPS - 1 else 0.0)
         winner = -1
         for lane in range(LANES):
             if subsets.objective[0, lane] < lowest:
@@ -152,12 +160,10 @@ def lts_batch(
     h: int,
     reach: float,
     noise: Singles,
-    fresh: int,
-    rounds: int,
+    effort: Effort,
     raw: Floats,
     objectives: Floats,
     reweighted: Floats,
-    T,
 ) -> Floats:
     """Fit each problem, filling a row of the last three arrays, and return the last problem's weights.
 
@@ -168,7 +174,7 @@ def lts_batch(
     for problem in range(len(problems)):
         pose(regression, variables, problems[problem])
         _whiten(regression, subsets, whitened)
-        _search(regression, subsets, h, noise, fresh, rounds, T)
+        _search(regression, subsets, h, noise, effort)
         objectives[problem] = _converge(regression, h)
         copy_into(raw[problem], regression.coefficients)
         limit = max(reach * np.sqrt(objectives[problem] / h), _EXACT_FIT)

@@ -37,7 +37,15 @@ def new_subsets(m: int, n: int) -> Subsets:
     pairs = (m * (m + 1) // 2 + _BLOCK - 1) // _BLOCK * _BLOCK
     design, products = np.empty((m, n), np.float32), np.zeros((pairs, n), np.float32)
     return Subsets(
-        design, products, vectors(n), vectors(n), vectors(pairs), vectors(m), vectors(m), vectors(1), vectors(1)
+        design,
+        products,
+        vectors(n),
+        vectors(n),
+        vectors(pairs),
+        vectors(m),
+        vectors(m),
+        vectors(1),
+        vectors(1),
     )
 
 

@@ -12,6 +12,7 @@ Variables are rows here, and standardised: shape (p, n).
 
 from __future__ import annotations
 
+from functools import cache
 from statistics import NormalDist
 
 import numpy as np
@@ -22,39 +23,50 @@ from vinelang.estimation.correlation import definite_correlation, vine_correlati
 from vinelang.estimation.regression import Regressor, rows_needed
 from vinelang.estimation.trees import PartialVine
 
+FEWEST_ROWS = 5
+
 _SCREEN_CUTOFF = 4.0  # in MADs from the median
 _ROWS_PER_VARIABLE = 3  # fewer do not pin down a direction that involves every variable
 _PURSUIT_STARTS = 32
 _PURSUIT_STEPS = 5
 _REWEIGHTINGS = 4
-_FADE = 3.0
-_LEVEL = 0.995
-_WIDTH = 1.5
-_USE = [1, 1]
+# Weights start to fall, and to fade, at these quantiles of a normal row's squared distance.
+_FULL_WEIGHT_LEVEL = 0.75
+_FADE_LEVEL = 0.995
+# With many variables the quantiles crowd together, far closer than the rows of real returns do.
+_EARLIEST_FADE = 3.0  # times the median squared distance
+_FADE_LENGTH = 0.5  # as a share of where it starts
 
 
 def screen(variables: Floats, trees: int, regressor: Regressor) -> Flags:
     """The rows to fit the vine to: those near the median along axes, residuals and skewed directions."""
     p, n = variables.shape
+    enough = min((n + 1) // 2, max(n // 4, _ROWS_PER_VARIABLE * p))
+    fewest = max(enough, rows_needed(regressor.estimator, trees), FEWEST_ROWS)
     outlyingness = np.abs(variables).max(axis=0)
-    fewest = max(rows_needed(regressor.estimator, trees), min((n + 1) // 2, max(n // 4, _ROWS_PER_VARIABLE * p)))
-
-    def central() -> Flags:
-        return outlyingness <= max(_SCREEN_CUTOFF, np.partition(outlyingness, fewest - 1)[fewest - 1])
-
     if p > 1 and n >= _ROWS_PER_VARIABLE * p:
-        if _USE[0]:
-            outlyingness = np.maximum(outlyingness, _outlyingness(_residuals(variables, regressor)))
-        if _USE[1]:
-            outlyingness = np.maximum(outlyingness, _outlyingness(_skewed_projections(variables, central())))
-    return central()
+        skewed = _skewed_projections(variables, _central(variables, outlyingness, fewest))
+        projections = np.vstack([_residuals(variables, regressor), skewed])
+        outlyingness = np.maximum(outlyingness, _outlyingness(projections))
+    return _central(variables, outlyingness, fewest)
+
+
+def _central(variables: Floats, outlyingness: Floats, fewest: int) -> Flags:
+    rows = outlyingness <= max(_SCREEN_CUTOFF, np.partition(outlyingness, fewest - 1)[fewest - 1])
+    return rows | _only_variation(variables, rows)
+
+
+def _only_variation(variables: Floats, rows: Flags) -> Flags:
+    """The rows to take back because, without them, some heavily tied variable would be constant."""
+    differs = variables != variables[:, [rows.argmax()]]
+    return differs[~(differs & rows).any(axis=1)].any(axis=0)
 
 
 def _outlyingness(projections: Floats) -> Floats:
     centred = projections - marginals.locations(projections, "median")[:, None]
     # The floor keeps an exact linear relation from turning rounding errors into outliers.
     spread = np.maximum(marginals.scales(projections, "mad"), 1e-7)
-    return np.abs(centred / spread[:, None]).max(axis=0, initial=0.0)
+    return np.abs(centred / spread[:, None]).max(axis=0)
 
 
 def _residuals(variables: Floats, regressor: Regressor) -> Floats:
@@ -68,7 +80,7 @@ def _residuals(variables: Floats, regressor: Regressor) -> Floats:
 
 
 def _skewed_projections(variables: Floats, rows: Flags) -> Floats:
-    """Along directions of locally greatest skewness. These show a tight cluster, which attracts regressions."""
+    """Along directions of greatest skewness. These show a tight cluster, which attracts regressions."""
     centred = variables - variables[:, rows].mean(axis=1, keepdims=True)
     whitened = _whiten(centred, *_spread_and_correlation(centred[:, rows]))
     sample = whitened[:, rows]
@@ -93,9 +105,14 @@ def reweight(variables: Floats, rows: Flags, vine: PartialVine) -> tuple[Floats,
     centre = marginals.locations(variables[:, rows], "median")
     spread = marginals.scales(variables[:, rows], "qn")
     correlation = vine_correlation(vine)
+    # Rows on which nothing moved, such as holidays, say nothing about how far out a typical row lies.
+    moving = variables.any(axis=0)
     for _ in range(_REWEIGHTINGS):
         distances = (_whiten(variables - centre[:, None], spread, correlation) ** 2).sum(axis=0)
-        weights = _weights(distances, rows, p)
+        weights = _weights(
+            distances, float(marginals.locations(distances[None, rows & moving], "median")[0]), p
+        )
+        weights[_only_variation(variables, weights > 0)] = 1
         rows = weights > 0
         centre = variables @ weights / weights.sum()
         weighted = (variables - centre[:, None]) * np.sqrt(weights / weights.mean())
@@ -105,15 +122,16 @@ def reweight(variables: Floats, rows: Flags, vine: PartialVine) -> tuple[Floats,
     return weights, spread, correlation
 
 
-def _weights(distances: Floats, rows: Flags, p: int) -> Floats:
+def _weights(distances: Floats, typical: float, p: int) -> Floats:
     """1 up to the typical squared distance, then its inverse, which suits heavy tails, then a fade to 0."""
     median = _chi_square_quantile(0.5, p)
-    relative = distances / max(median, np.median(distances[rows]))
-    fade = max(_chi_square_quantile(_LEVEL, p) / median, _FADE)
-    full = _chi_square_quantile(0.75, p) / median
-    return np.clip((_WIDTH - relative / fade) / (_WIDTH - 1), 0, 1) / np.maximum(relative / full, 1)
+    relative = distances / max(median, typical)
+    fade = max(_chi_square_quantile(_FADE_LEVEL, p) / median, _EARLIEST_FADE)
+    full = _chi_square_quantile(_FULL_WEIGHT_LEVEL, p) / median
+    return np.clip(1 - (relative / fade - 1) / _FADE_LENGTH, 0, 1) / np.maximum(relative / full, 1)
 
 
+@cache
 def _chi_square_quantile(level: float, p: int) -> float:
     """Wilson and Hilferty's approximation, which spares importing SciPy."""
     variance = 2 / (9 * p)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
@@ -13,25 +12,14 @@ from vinelang.estimation import checks, lts_factors
 from vinelang.estimation.arrays import Flags, Floats, Integers, Singles
 from vinelang.estimation.lanes import LANES
 from vinelang.estimation.least_squares import ols_batch
-from vinelang.estimation.lts_search import NOISE_ROWS, lts_batch
+from vinelang.estimation.lts_search import NOISE_ROWS, Effort, lts_batch
 from vinelang.estimation.marginals import standardise
 from vinelang.estimation.settings import LTS, OLS, Estimator
 from vinelang.parallel import parallel_map
 
-# Entries of Gram matrices times rows in one call of a kernel: some hundredths of a second.
+# The work that takes a kernel some hundredths of a second, after which Ctrl-C gets a chance.
 _WORK_PER_CALL = 10_000_000
-T = np.array([0.01, 5, 1.0, 0.3, 0.7])
-
-
-class Effort(NamedTuple):
-    """Rounds of 16 starts in an LTS search: how many start afresh, and how many there are in all."""
-
-    fresh: int
-    rounds: int
-
-
-_EDGE_EFFORT = Effort(1, 3)
-_LONE_EFFORT = Effort(48, 64)
+_EDGE_EFFORT = Effort(rounds=2, fresh=1, slack=0.02)
 
 
 class LtsBatch(NamedTuple):
@@ -65,14 +53,16 @@ def rows_needed(estimator: Estimator, predictors: int) -> int:
     return k + 1 if isinstance(estimator, OLS) else 2 * k + 1
 
 
-def fit_lts(x: Floats, y: Floats, estimator: LTS = LTS(), *, seed: int = 0) -> LtsFit:
+def fit_lts(x: Floats, y: Floats, estimator: LTS = LTS(), *, seed: int = 0) -> LtsFit:  # noqa: B008
     """Least trimmed squares of `y`, shape (n,), on `x`, shape (n, k - 1), then reweighted."""
     n, k = len(x), x.shape[1] + 1
     checks.require_rows(x, rows_needed(estimator, k - 1), f"LTS on {k - 1} predictors")
     table = np.column_stack([x, y]).astype(np.float64)
     checks.refuse_constant_columns(table, [*checks.column_names(x, None), "the response"])
     variables, centre, spread = standardise(table.T)
-    batch = lts_regressions(variables, np.arange(k)[None], estimator, seed, _LONE_EFFORT)
+    # A lone fit can afford a far longer search than an edge, and small samples have the most local minima.
+    rounds = min(max(_WORK_PER_CALL // _work(n, k), 8), 512)
+    batch = lts_regressions(variables, np.arange(k)[None], estimator, seed, Effort(rounds, rounds // 2, 0.0))
 
     def in_original_units(standardised: Floats) -> Floats:
         slopes = standardised[1:] * spread[-1] / spread[:-1]
@@ -104,7 +94,11 @@ def lts_regressions(
     h = lts_factors.subset_size(n, k, estimator.breakdown)
     reach = lts_factors.OUTLIER_CUTOFF * lts_factors.raw_factor(n, k, estimator.breakdown)
     outputs = np.empty((count, k)), np.empty(count), np.empty((count, k))
-    return LtsBatch(*outputs, lts_batch(variables, problems, h, reach, _noise(seed), *effort, *outputs, T))
+    return LtsBatch(*outputs, lts_batch(variables, problems, h, reach, _noise(seed), effort, *outputs))
+
+
+def _work(n: int, k: int) -> int:
+    return n * (k + 8) ** 2
 
 
 @lru_cache(maxsize=4)
@@ -124,10 +118,11 @@ class Regressor:
     def coefficients(self, variables: Floats, problems: Integers) -> Floats:
         """A row for each problem, intercept first. The arguments are those of `lts_regressions`."""
         count, k = problems.shape
-        work = variables.shape[1] * (k + 8) ** 2
-        size = max(1, min(_WORK_PER_CALL // work, -(-count // self.jobs)))
+        size = max(1, min(_WORK_PER_CALL // _work(variables.shape[1], k), -(-count // self.jobs)))
         batches = [problems[start : start + size] for start in range(0, count, size)]
-        return np.concatenate(list(parallel_map(lambda batch: self._fit(variables, batch), batches, self.jobs)))
+        return np.concatenate(
+            list(parallel_map(lambda batch: self._fit(variables, batch), batches, self.jobs))
+        )
 
     def _fit(self, variables: Floats, problems: Integers) -> Floats:
         if isinstance(self.estimator, LTS):

@@ -56,7 +56,7 @@ def sample_covariance(x: Floats, names: Sequence[str] | None = None) -> Scatter:
 
 def _dependent_columns(correlation: Floats, names: Sequence[str]) -> InputError:
     loadings = np.abs(np.linalg.eigh(correlation).eigenvectors[:, 0])
-    *others, last = (names[column] for column in np.flatnonzero(loadings > 1e-3 * loadings.max()))
+    *others, last = checks.named(names, loadings > 1e-3 * loadings.max())
     return InputError(
         f"the sample covariance is singular: {last} is a combination of {listing(others)}",
         checks.dropping([last]),

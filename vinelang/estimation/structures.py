@@ -67,8 +67,8 @@ def _checked_matrix(rows: Sequence[Sequence[int]], names: Sequence[str]) -> Inte
         for start in reversed(range(len(below))):
             if frozenset(below[start:]) not in joined:
                 raise InputError(
-                    f"the matrix is not a regular vine: {place} needs an edge on exactly "
-                    f"{listing([names[variable] for variable in below[start:]])}, and no later column has one",
+                    f"the matrix is not a regular vine: {place} needs an edge on "
+                    f"{listing([names[variable] for variable in below[start:]])} that no later column has",
                     "reorder that column below the diagonal, or use `selected`",
                 )
             joined.add(frozenset([diagonal[column], *below[start:]]))

@@ -48,17 +48,16 @@ class VineFit(Scatter):
     @cached_property
     def edges(self) -> tuple[Edge, ...]:
         return tuple(
-            Edge(tree, min(pair), max(pair), tuple(sorted(given)), float(self.partials[-tree, column]))
+            Edge(tree, min(a, b), max(a, b), tuple(sorted(given)), float(self.partials[-tree, column]))
             for tree in range(1, self.trees + 1)
-            for column, edge in enumerate(tree_edges(self.matrix, tree).tolist())
-            for pair, given in [(edge[:2], edge[2:])]
+            for column, (a, b, *given) in enumerate(tree_edges(self.matrix, tree).tolist())
         )
 
 
 def fit_vine(
     x: Floats,
-    structure: Structure = Selected(),
-    estimator: Estimator = LTS(),
+    structure: Structure = Selected(),  # noqa: B008
+    estimator: Estimator = LTS(),  # noqa: B008
     *,
     refine: bool = True,
     truncate: int | None = None,
@@ -101,7 +100,7 @@ def fit_vine(
         screened = refinement.screen(variables, trees, regressor)
         vine = fit_to(np.ascontiguousarray(variables[:, screened]))
         weights, spread, correlation = refinement.reweight(variables, screened, vine)
-        vine = vine_of(np.linalg.cholesky(correlation), vine.matrix, trees)
+        vine = vine_of(np.asarray(np.linalg.cholesky(correlation), np.float64), vine.matrix, trees)
         kept = weights > 0
         # Scaling each column apart would turn the thin directions, on which a portfolio loads.
         size = np.exp(np.log(marginals.scales(variables[:, kept], scale) / spread).mean())
@@ -128,14 +127,16 @@ def _require_choice(option: str, value: str, choices: Sequence[str]) -> None:
 
 def _trees_to_fit(x: Floats, estimator: Estimator, truncate: int | None) -> int:
     n, p = x.shape
-    checks.require_rows(x, rows_needed(estimator, 1), "a vine")
+    checks.require_rows(x, refinement.FEWEST_ROWS, "a vine")
     if truncate is None:
         plenty = n >= _ROWS_PER_COLUMN_FOR_ALL_TREES * p
         return min(p - 1, p if plenty else min(_FEW_TREES, max(1, n // _ROWS_PER_COLUMN_FOR_ALL_TREES)))
     if truncate < 0:
         raise InputError(f"a vine cannot be truncated at {truncate} trees", "use `truncate=auto`")
     trees = min(truncate, p - 1)
-    checks.require_rows(x, rows_needed(estimator, trees), f"a vine of {trees} trees", "or use `truncate=auto`")
+    checks.require_rows(
+        x, rows_needed(estimator, trees), f"a vine of {trees} trees", "or use `truncate=auto`"
+    )
     return trees
 
 
