@@ -41,7 +41,7 @@ _FADE_LENGTH = 0.5  # as a share of where it starts
 def screen(variables: Floats, trees: int, regressor: Regressor) -> Flags:
     """The rows to fit the vine to: those near the median along axes, residuals and skewed directions."""
     p, n = variables.shape
-    enough = min((n + 1) // 2, max(n // 4, _ROWS_PER_VARIABLE * p))
+    enough = min((n + 1) // 2, _ROWS_PER_VARIABLE * p)
     fewest = max(enough, rows_needed(regressor.estimator, trees), FEWEST_ROWS)
     outlyingness = np.abs(variables).max(axis=0)
     if p > 1 and n >= _ROWS_PER_VARIABLE * p:
