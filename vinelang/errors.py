@@ -1,18 +1,25 @@
-"""The error that backends raise for bad input. The interpreter adds the place in the script."""
+"""The error that backends raise for bad input, and the pieces of a good message."""
 
 from __future__ import annotations
 
 import difflib
+import re
 from collections.abc import Iterable, Sequence
+
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 class InputError(ValueError):
-    """The user's data or settings are at fault. `message` names the cause, `hints` the fix."""
+    """The user's data or settings are at fault. `message` names the cause, `hints` the fix.
 
-    def __init__(self, message: str, *hints: str) -> None:
+    `about` is the option, column or file at fault; in a script the caret goes under it.
+    """
+
+    def __init__(self, message: str, *hints: str, about: str | None = None) -> None:
         super().__init__(message, *hints)
         self.message = message
         self.hints = hints
+        self.about = about
 
     def __str__(self) -> str:
         return "; ".join((self.message, *self.hints))
@@ -37,3 +44,17 @@ def suggestion(name: str, known: Iterable[str], plural: str) -> str:
     if match := nearest(name, names):
         return f"did you mean `{match}`?"
     return f"the {plural} are: {listing(names, 16)}" if names else f"there are no {plural}"
+
+
+def printable(text: str) -> str:
+    """`text` with its control characters spelt out, so that a name in a file cannot steer a terminal."""
+    return _CONTROLS.sub(lambda found: ascii(found.group())[1:-1], text)
+
+
+def spell_name(name: str) -> str:
+    """A column's name as a script must write it."""
+    return name if re.fullmatch(r"[^\W\d]\w*(\.\w+)*", name) else f"`{name}`"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
