@@ -45,8 +45,27 @@ class RVine:
 
 
 @dataclass(frozen=True)
-class Selected:
+class Greedy:
     """Each tree is the maximum spanning tree of the absolute partial correlations."""
+
+
+@dataclass(frozen=True)
+class Beam:
+    """Follow the `width` best partial vines at once."""
+
+    width: int = 100
+
+
+@dataclass(frozen=True)
+class Exact:
+    """The vine of smallest determinant (Zhu 2014, Formulation 3.4.1)."""
+
+
+@dataclass(frozen=True)
+class Selected:
+    """The structure is chosen from the data."""
+
+    search: Greedy | Beam | Exact = Greedy()
 
 
 Estimator = OLS | LTS
