@@ -2,9 +2,10 @@
 
 Rounds of 16 starts run in single precision. The first rounds start afresh, and the later ones from
 random parts of the best subset so far. That subset is then concentrated in double precision.
+The searches for an S-estimate and for the MCD draw their starts and keep their best in the same way.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,28 +13,32 @@ from vinelang.estimation.arrays import Floats, Integers, Singles
 from vinelang.estimation.compiled import kernel, summing_kernel
 from vinelang.estimation.lanes import LANES, if_below, load, splat, store
 from vinelang.estimation.least_squares import Regression, copy_into, factorise, new_regression, pose, solve
-from vinelang.estimation.lts_steps import Subsets, concentrate, new_subsets, tabulate_products, trim
+from vinelang.estimation.lts_steps import Subsets, new_subsets, refit, tabulate_products, trim
 from vinelang.estimation.order_statistics import kth_smallest
 
 NOISE_ROWS = 4096
-_ROBUST_STARTS = 4
+MOST_STEPS = 1000
+ROBUST_STARTS = 4
 _STEPS = 5
 _OVERSHOOT = 1.2
-_RESTART_SHARE = 0.15
 # Whitened values are clipped here, so that their products stay finite in single precision.
 _LARGEST = 1e12
 # In standardised units, a smaller residual is rounding error: the row lies on the fit.
-_EXACT_FIT = 1e-9
+EXACT_FIT = 1e-9
+
+# Numba would compile a kernel once more for each integer constant that another kernel passes to it.
+plain_int: Any = np.int64
 
 
 class Effort(NamedTuple):
     rounds: int
     fresh: int  # how many of the rounds start afresh
     slack: float  # the share of the rows by which a subset may be too large, which speeds up trimming
+    restart: float  # the share of the best subset that a later round starts from
 
 
 @summing_kernel
-def _whiten(regression: Regression, subsets: Subsets, whitened: Floats) -> None:
+def whiten(regression: Regression, subsets: Subsets, whitened: Floats) -> None:
     """Give the search an equivalent problem that is conditioned well enough for single precision."""
     design, weights, factor = regression.design, regression.weights, regression.factor
     m, n = design.shape
@@ -57,7 +62,7 @@ def _whiten(regression: Regression, subsets: Subsets, whitened: Floats) -> None:
 
 
 @summing_kernel
-def _start_robustly(regression: Regression, subsets: Subsets, h: int, slack: int) -> None:
+def start_robustly(regression: Regression, subsets: Subsets, h: int) -> None:
     """Fill the first lanes with the most central rows, in four senses.
 
     With many predictors hardly any random start is free of outliers, but these are.
@@ -78,52 +83,56 @@ def _start_robustly(regression: Regression, subsets: Subsets, h: int, slack: int
         scores[i, 2] = response
         scores[i, 3] = residual
     store(subsets.cutoff, 0, splat(1.0))
-    trim(subsets, h, slack)
+    trim(subsets, h, len(plain) // 50)
 
 
 @kernel
-def _draw_starts(
-    subsets: Subsets, pool: Floats, size: float, noise: Singles, draw: int, lanes_kept: int
-) -> None:
-    """Start each lane, but the first `lanes_kept`, from about `size` random rows of those in `pool`."""
-    weights, rows = subsets.weights, 0.0
-    for i in range(len(pool)):
-        rows += pool[i]
+def draw_starts(best: Floats, subsets: Subsets, h: int, noise: Singles, effort: Effort, draw: int) -> None:
+    """Start each lane from a few random rows, of all or of the best. Round 0 keeps the robust starts."""
+    weights, k, n = subsets.weights, len(subsets.design) - 1, len(best)
+    fresh, rows = draw < effort.fresh, 0.0
+    for i in range(n):
+        rows += 1.0 if fresh else best[i]
     for lane in range(LANES):
         subsets.objective[0, lane] = lane
-    lane_number, chance, zero = load(subsets.objective, 0), splat(size / rows), splat(0.0)
-    for i in range(len(pool)):
-        uniform = load(noise, (i * (2 * draw + 1) + 997 * draw) % NOISE_ROWS)
-        drawn = if_below(uniform, chance, splat(pool[i]), zero)
-        store(weights, i, if_below(lane_number, splat(lanes_kept), load(weights, i), drawn))
-
-
-@kernel
-def _search(regression: Regression, subsets: Subsets, h: int, noise: Singles, effort: Effort) -> None:
-    """Leave the best subset found in the regression's weights."""
-    best, everyone = regression.weights, regression.scratch
-    k, n = len(regression.coefficients), len(best)
-    slack = int(effort.slack * n)
-    _start_robustly(regression, subsets, h, slack)
+    lane_number, lanes_kept = load(subsets.objective, 0), splat(ROBUST_STARTS if draw == 0 else 0)
+    chance = splat((k + (2.0 if fresh else effort.restart * (h - k))) / rows)
     for i in range(n):
-        best[i] = everyone[i] = 1.0
-    lowest = np.inf
-    for draw in range(effort.rounds):
-        pool, size = (everyone, k + 2.0) if draw < effort.fresh else (best, k + _RESTART_SHARE * (h - k))
-        _draw_starts(subsets, pool, size, noise, draw, _ROBUST_STARTS if draw == 0 else 0)
-        for step in range(_STEPS):
-            concentrate(subsets, h, slack, _OVERSHOOT if 0 < step < _STEPS - 1 else 0.0)
-        winner = -1
-        for lane in range(LANES):
-            if subsets.objective[0, lane] < lowest:
-                winner, lowest = lane, subsets.objective[0, lane]
-        if winner >= 0:
-            for i in range(n):
-                best[i] = subsets.weights[i, winner]
+        uniform = load(noise, (i * (2 * draw + 1) + 997 * draw) % NOISE_ROWS)
+        drawn = if_below(uniform, chance, splat(1.0 if fresh else best[i]), splat(0.0))
+        store(weights, i, if_below(lane_number, lanes_kept, load(weights, i), drawn))
 
 
 @kernel
-def _keep_nearest(regression: Regression, h: int) -> float:
+def keep_best(best: Floats, subsets: Subsets, lowest: float) -> float:
+    """Copy the weights of a lane whose objective beats `lowest`, and return the new record."""
+    winner = -1
+    for lane in range(LANES):
+        if subsets.objective[0, lane] < lowest:
+            winner, lowest = lane, subsets.objective[0, lane]
+    if winner >= 0:
+        for i in range(len(best)):
+            best[i] = subsets.weights[i, winner]
+    return lowest
+
+
+@kernel
+def lts_rounds(
+    best: Floats, subsets: Subsets, h: int, noise: Singles, effort: Effort, first: int, lowest: float
+) -> float:
+    """Run the rounds from `first` on, leaving in `best` any subset whose objective beats `lowest`."""
+    slack = int(effort.slack * len(best))
+    for draw in range(first, effort.rounds):
+        draw_starts(best, subsets, h, noise, effort, draw)
+        for step in range(_STEPS):
+            refit(subsets, _OVERSHOOT if 0 < step < _STEPS - 1 else 0.0)
+            trim(subsets, h, slack)
+        lowest = keep_best(best, subsets, lowest)
+    return lowest
+
+
+@kernel
+def keep_nearest(regression: Regression, h: int) -> float:
     """Give weight 1 to the h smallest residuals, ties going to earlier rows, and sum their squares."""
     residuals, weights, sizes = regression.residuals, regression.weights, regression.scratch
     for i in range(len(residuals)):
@@ -144,13 +153,24 @@ def _keep_nearest(regression: Regression, h: int) -> float:
 
 
 @kernel
-def _converge(regression: Regression, h: int) -> float:
+def lts_descent(regression: Regression, h: int, tolerance: float, steps: int) -> float:
+    """Concentrate the weights until a step gains less than the share `tolerance`, or the steps run out."""
     objective = np.inf
-    while True:
+    for _ in range(steps):
         solve(regression)
-        before, objective = objective, _keep_nearest(regression, h)
-        if not objective < before * (1 - 1e-10):
-            return objective
+        before, objective = objective, keep_nearest(regression, h)
+        if not objective < before * (1 - tolerance):
+            break
+    return objective
+
+
+@kernel
+def lts_reweight(regression: Regression, reach: float, mean_square: float) -> None:
+    """Fit the rows within `reach` times the root of `mean_square` of the current fit."""
+    limit = max(reach * np.sqrt(mean_square), EXACT_FIT)
+    for i in range(len(regression.weights)):
+        regression.weights[i] = abs(regression.residuals[i]) <= limit
+    solve(regression)
 
 
 @kernel
@@ -173,13 +193,11 @@ def lts_batch(
     regression, subsets, whitened = new_regression(m, n), new_subsets(m, n), np.empty((m, n))
     for problem in range(len(problems)):
         pose(regression, variables, problems[problem])
-        _whiten(regression, subsets, whitened)
-        _search(regression, subsets, h, noise, effort)
-        objectives[problem] = _converge(regression, h)
+        whiten(regression, subsets, whitened)
+        start_robustly(regression, subsets, h)
+        lts_rounds(regression.weights, subsets, h, noise, effort, plain_int(0), np.inf)
+        objectives[problem] = lts_descent(regression, h, 1e-10, plain_int(MOST_STEPS))
         copy_into(raw[problem], regression.coefficients)
-        limit = max(reach * np.sqrt(objectives[problem] / h), _EXACT_FIT)
-        for i in range(n):
-            regression.weights[i] = abs(regression.residuals[i]) <= limit
-        solve(regression)
+        lts_reweight(regression, reach, objectives[problem] / h)
         copy_into(reweighted[problem], regression.coefficients)
     return regression.weights

@@ -61,7 +61,7 @@ def tabulate_products(subsets: Subsets) -> None:
 
 
 @kernel
-def _sum_gram(products: Singles, weights: Singles, gram: Singles) -> None:
+def sum_gram(products: Singles, weights: Singles, gram: Singles) -> None:
     for block in range(len(products) // _BLOCK):
         at = block * _BLOCK
         s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = splat(0.0)
@@ -80,7 +80,7 @@ def _sum_gram(products: Singles, weights: Singles, gram: Singles) -> None:
 
 
 @kernel
-def _solve(gram: Singles, coefficients: Singles) -> None:
+def solve_lanes(gram: Singles, coefficients: Singles) -> None:
     """Factor each lane's Gram matrix as L D L' in place, with 1 / D on the diagonal, and substitute."""
     k = len(coefficients) - 1
     scaled = coefficients  # Free until the substitution, so it holds the current row of L D.
@@ -178,11 +178,11 @@ def trim(subsets: Subsets, h: int, slack: int) -> None:
 
 
 @kernel
-def concentrate(subsets: Subsets, h: int, slack: int, overshoot: float) -> None:
-    """One step. Steps creep in a steady direction, so going on by `overshoot` of the move saves some."""
+def refit(subsets: Subsets, overshoot: float) -> None:
+    """Set the squares. Fits creep one way, so going on by `overshoot` of the move saves steps."""
     coefficients, previous = subsets.coefficients, subsets.previous
-    _sum_gram(subsets.products, subsets.weights, subsets.gram)
-    _solve(subsets.gram, coefficients)
+    sum_gram(subsets.products, subsets.weights, subsets.gram)
+    solve_lanes(subsets.gram, coefficients)
     for a in range(len(coefficients) - 1):
         fitted = load(coefficients, a)
         if overshoot > 0:
@@ -190,4 +190,3 @@ def concentrate(subsets: Subsets, h: int, slack: int, overshoot: float) -> None:
         store(coefficients, a, fitted)
         store(previous, a, fitted)
     _square_residuals(subsets.design, coefficients, subsets.squares)
-    trim(subsets, h, slack)

@@ -7,6 +7,11 @@ from dataclasses import dataclass
 from vinelang.errors import InputError
 
 
+def require_breakdown(breakdown: float) -> None:
+    if not 0 <= breakdown <= 0.5:
+        raise InputError(f"a breakdown of {breakdown:g} is out of range", "give one from 0 to 0.5")
+
+
 @dataclass(frozen=True)
 class OLS:
     """Ordinary least squares."""
@@ -19,8 +24,20 @@ class LTS:
     breakdown: float = 0.5
 
     def __post_init__(self) -> None:
-        if not 0 <= self.breakdown <= 0.5:
-            raise InputError(f"a breakdown of {self.breakdown:g} is out of range", "give one from 0 to 0.5")
+        require_breakdown(self.breakdown)
+
+
+@dataclass(frozen=True)
+class MM:
+    """An S-estimate of breakdown 0.5, then a bisquare fit with this `efficiency` at normal errors."""
+
+    efficiency: float = 0.95
+
+    def __post_init__(self) -> None:
+        if not 0.5 <= self.efficiency < 1:
+            raise InputError(
+                f"an efficiency of {self.efficiency:g} is out of range", "give one from 0.5 to below 1"
+            )
 
 
 @dataclass(frozen=True)
@@ -68,5 +85,5 @@ class Selected:
     search: Greedy | Beam | Exact = Greedy()
 
 
-Estimator = OLS | LTS
+Estimator = OLS | LTS | MM
 Structure = DVine | CVine | RVine | Selected

@@ -1,0 +1,30 @@
+"""The covariance of Ledoit and Wolf (2004), shrunk towards a multiple of the identity."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from vinelang.estimation import checks
+from vinelang.estimation.arrays import Floats
+from vinelang.estimation.scatter import Scatter, checked_table, correlation_of
+
+# Any two rows make every pair of columns perfectly correlated.
+_FEWEST_ROWS = 3
+
+
+def ledoit_wolf(x: Floats, names: Sequence[str] | None = None) -> Scatter:
+    """Positive definite for any shape (n, p) of `x`. The columns should share one unit."""
+    x, names = checked_table(x, names, _FEWEST_ROWS, "the Ledoit-Wolf covariance")
+    n, p = x.shape
+    mean = x.mean(axis=0)
+    centred = x - mean
+    sample = centred.T @ centred / n
+    checks.refuse_duplicates(correlation_of(sample), names)
+    target = np.trace(sample) / p * np.eye(p)
+    # The squared distance from the target, and how much of it is sampling noise.
+    gap = ((sample - target) ** 2).sum()
+    noise = (((centred**2).sum(axis=1) ** 2).mean() - (sample**2).sum()) / n
+    shrinkage = min(noise / gap, 1.0) if gap > 0 else 0.0
+    return Scatter(mean, sample + shrinkage * (target - sample))
