@@ -32,6 +32,11 @@ def definite_correlation(vectors: Floats) -> Floats:
     return correlation_of(correlation + 2 * SMALLEST_EIGENVALUE * np.eye(len(correlation)))
 
 
+def truncated_correlation(vectors: Floats, vine: PartialVine) -> Floats:
+    """The correlation matrix of the vine's trees, refitted to `vectors` by least squares."""
+    return vine_correlation(vine_of(vectors, vine.matrix, vine.trees))
+
+
 def vine_of(vectors: Floats, matrix: Integers, trees: int) -> PartialVine:
     """The vine of the rows of `vectors`, which are centred data or a factor of a covariance."""
     return PartialVine(matrix, _read_partials(np.ascontiguousarray(vectors), matrix, trees), trees)
@@ -85,13 +90,28 @@ def _place_vectors(matrix: Integers, partials: Floats, trees: int) -> Floats:
 
 @summing_kernel
 def _read_partials(vectors: Floats, matrix: Integers, trees: int) -> Floats:
+    """Each column carries the residuals of its latest edge's two variables, each given the rest of that edge.
+
+    The next edge of a column pairs its diagonal's residual with one that a later column carries.
+    """
     p, dimensions = vectors.shape
-    partials, basis, rest = np.zeros((p, p)), np.empty((trees, dimensions)), np.empty(dimensions)
+    partials, residuals = np.zeros((p, p)), np.empty((p, 2, dimensions))
+    column_of, source = np.empty(p, np.int64), np.empty(p, np.int64)
     for column in range(p):
-        copy_into(rest, vectors[matrix[column, column]])
-        for depth in range(min(trees, p - 1 - column)):
-            _extend_basis(basis, depth, vectors[matrix[p - 1 - depth, column]])
-            _normalise(rest)
-            partial = _remove(rest, basis[depth])
-            partials[p - 1 - depth, column] = min(max(partial, -LARGEST_PARTIAL), LARGEST_PARTIAL)
+        column_of[matrix[column, column]], source[column] = column, p
+        copy_into(residuals[column, 0], vectors[matrix[column, column]])
+        _normalise(residuals[column, 0])
+    for depth in range(trees):
+        row = p - 1 - depth
+        for column in range(row):
+            home = column_of[matrix[row, column]]
+            source[column] = min(source[column], home)
+            own, other = residuals[column, 0], residuals[column, 1]
+            partner = residuals[source[column], 0 if source[column] == home else 1]
+            copy_into(other, partner)
+            partial = _remove(other, own)
+            _remove(own, partner)
+            _normalise(own)
+            _normalise(other)
+            partials[row, column] = min(max(partial, -LARGEST_PARTIAL), LARGEST_PARTIAL)
     return partials

@@ -13,7 +13,7 @@ LOCATIONS = ("median", "mean")
 
 # Factors that make each scale consistent at the normal distribution. Qn's small-sample factors,
 # for n = 2 to 9 and then by formula, are those of Croux and Rousseeuw (1992).
-_MAD_FACTOR = 1.482602218505602
+MAD_FACTOR = 1.482602218505602
 _QN_FACTOR = 2.219144465985076
 _QN_SMALL_SAMPLES = (0.399, 0.994, 0.512, 0.844, 0.611, 0.857, 0.669, 0.872)
 
@@ -53,7 +53,7 @@ def _robust_scales(ordered: Floats, use_qn: bool) -> Floats:
         for i in range(count):
             untied[i] = ordered[j, i if i < start else i + ties]
         values = untied[:count]
-        scale = _qn(values) if use_qn else _MAD_FACTOR * median_deviation(values)
+        scale = _qn(values) if use_qn else MAD_FACTOR * median_deviation(values)
         # Only a variable with very few distinct values leaves a robust scale at 0.
         result[j] = scale * np.sqrt(count / n) if scale > 0 else _deviation(ordered[j])
     return result

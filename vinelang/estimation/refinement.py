@@ -12,14 +12,18 @@ Variables are rows here, and standardised: shape (p, n).
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import cache
 from statistics import NormalDist
+from typing import NamedTuple
 
 import numpy as np
 
 from vinelang.estimation import marginals
-from vinelang.estimation.arrays import Flags, Floats
-from vinelang.estimation.correlation import definite_correlation, vine_correlation, vine_of
+from vinelang.estimation.arrays import Flags, Floats, Integers
+from vinelang.estimation.cells import bad_cells, fill_cells
+from vinelang.estimation.correlation import definite_correlation, truncated_correlation, vine_correlation
+from vinelang.estimation.higher_trees import shrunk_vectors
 from vinelang.estimation.regression import Regressor, rows_needed
 from vinelang.estimation.trees import PartialVine
 
@@ -34,11 +38,32 @@ _REWEIGHTINGS = 4
 _FULL_WEIGHT_LEVEL = 0.75
 _FADE_LEVEL = 0.995
 # With many variables the quantiles crowd together, far closer than the rows of real returns do.
-_EARLIEST_FADE = 3.0  # times the median squared distance
+_EARLIEST_FALL = 1.5  # times the median squared distance
+_EARLIEST_FADE = 3.0
 _FADE_LENGTH = 0.5  # as a share of where it starts
 
 
-def screen(variables: Floats, trees: int, regressor: Regressor) -> Flags:
+class Refined(NamedTuple):
+    """`filled` is the variables with their bad cells replaced. `spread` is right up to a common factor."""
+
+    matrix: Integers
+    filled: Floats
+    weights: Floats
+    spread: Floats
+    correlation: Floats
+
+
+def refine(
+    variables: Floats, trees: int, regressor: Regressor, fit: Callable[[Floats], PartialVine], shrink: bool
+) -> Refined:
+    """`fit` gives a sample's vine of `trees` trees. With `shrink`, later trees are shrunk instead of cut."""
+    bad = bad_cells(variables)
+    blanked = np.where(bad, 0.0, variables)
+    rows = _screen(blanked, trees, regressor)
+    return _reweight(variables, bad, rows, fit(np.ascontiguousarray(blanked[:, rows])), shrink)
+
+
+def _screen(variables: Floats, trees: int, regressor: Regressor) -> Flags:
     """The rows to fit the vine to: those near the median along axes, residuals and skewed directions."""
     p, n = variables.shape
     enough = min((n + 1) // 2, _ROWS_PER_VARIABLE * p)
@@ -82,7 +107,7 @@ def _residuals(variables: Floats, regressor: Regressor) -> Floats:
 def _skewed_projections(variables: Floats, rows: Flags) -> Floats:
     """Along directions of greatest skewness. These show a tight cluster, which attracts regressions."""
     centred = variables - variables[:, rows].mean(axis=1, keepdims=True)
-    whitened = _whiten(centred, *_spread_and_correlation(centred[:, rows]))
+    whitened = _whitener(centred[:, rows].std(axis=1), definite_correlation(centred[:, rows])) @ centred
     sample = whitened[:, rows]
     directions = sample.T[:: -(-sample.shape[1] // _PURSUIT_STARTS)]
     for _ in range(_PURSUIT_STEPS):
@@ -91,35 +116,42 @@ def _skewed_projections(variables: Floats, rows: Flags) -> Floats:
     return directions @ whitened
 
 
-def _spread_and_correlation(centred: Floats) -> tuple[Floats, Floats]:
-    return np.sqrt((centred**2).mean(axis=1)), definite_correlation(centred)
+def _whitener(spread: Floats, correlation: Floats) -> Floats:
+    return np.linalg.inv(np.linalg.cholesky(correlation)) / spread
 
 
-def _whiten(centred: Floats, spread: Floats, correlation: Floats) -> Floats:
-    return np.linalg.inv(np.linalg.cholesky(correlation)) / spread @ centred
-
-
-def reweight(variables: Floats, rows: Flags, vine: PartialVine) -> tuple[Floats, Floats, Floats]:
-    """From the vine of the screened `rows`: the final row weights, relative spreads and correlation."""
+def _reweight(variables: Floats, bad: Flags, rows: Flags, vine: PartialVine, shrink: bool) -> Refined:
     p = len(variables)
-    centre = marginals.locations(variables[:, rows], "median")
-    spread = marginals.scales(variables[:, rows], "qn")
-    correlation = vine_correlation(vine)
+    filled = np.where(bad, 0.0, variables)
+    centre = marginals.locations(filled[:, rows], "median")
+    if shrink:
+        spread, correlation = _refit(filled[:, rows] - centre[:, None], vine, shrink)
+    else:
+        spread, correlation = marginals.scales(filled[:, rows], "qn"), vine_correlation(vine)
     # Rows on which nothing moved, such as holidays, say nothing about how far out a typical row lies.
     moving = variables.any(axis=0)
     for _ in range(_REWEIGHTINGS):
-        distances = (_whiten(variables - centre[:, None], spread, correlation) ** 2).sum(axis=0)
-        weights = _weights(
-            distances, float(marginals.locations(distances[None, rows & moving], "median")[0]), p
-        )
-        weights[_only_variation(variables, weights > 0)] = 1
+        whitener = _whitener(spread, correlation)
+        fill_cells(filled, variables, bad, centre, whitener)
+        distances = ((whitener @ (filled - centre[:, None])) ** 2).sum(axis=0)
+        typical = float(marginals.locations(distances[None, rows & moving], "median")[0])
+        weights = _weights(distances, typical, p)
+        weights[_only_variation(filled, weights > 0)] = 1
         rows = weights > 0
-        centre = variables @ weights / weights.sum()
-        weighted = (variables - centre[:, None]) * np.sqrt(weights / weights.mean())
-        spread, correlation = _spread_and_correlation(weighted)
-        if vine.trees < p - 1:
-            correlation = vine_correlation(vine_of(weighted, vine.matrix, vine.trees))
-    return weights, spread, correlation
+        centre = filled @ weights / weights.sum()
+        weighted = (filled - centre[:, None]) * np.sqrt(weights / weights.mean())
+        spread, correlation = _refit(weighted[:, rows], vine, shrink)
+    return Refined(vine.matrix, filled, weights, spread, correlation)
+
+
+def _refit(centred: Floats, vine: PartialVine, shrink: bool) -> tuple[Floats, Floats]:
+    """The spreads and the correlation matrix that least squares on the vine's edges gives."""
+    spread = np.sqrt((centred**2).mean(axis=1))
+    if shrink:
+        return spread, definite_correlation(shrunk_vectors(centred, vine))
+    if vine.trees < len(centred) - 1:
+        return spread, truncated_correlation(centred, vine)
+    return spread, definite_correlation(centred)
 
 
 def _weights(distances: Floats, typical: float, p: int) -> Floats:
@@ -127,7 +159,7 @@ def _weights(distances: Floats, typical: float, p: int) -> Floats:
     median = _chi_square_quantile(0.5, p)
     relative = distances / max(median, typical)
     fade = max(_chi_square_quantile(_FADE_LEVEL, p) / median, _EARLIEST_FADE)
-    full = _chi_square_quantile(_FULL_WEIGHT_LEVEL, p) / median
+    full = max(_chi_square_quantile(_FULL_WEIGHT_LEVEL, p) / median, _EARLIEST_FALL)
     return np.clip(1 - (relative / fade - 1) / _FADE_LENGTH, 0, 1) / np.maximum(relative / full, 1)
 
 

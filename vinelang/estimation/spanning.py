@@ -64,7 +64,9 @@ def spanning_tree(pairs: Integers, preference: Integers, nodes: int) -> Integers
                 leader[node] = a if leader[node] == b else leader[node]
             chosen[count] = pair
             count += 1
-    return chosen
+            if count == nodes - 1:
+                break
+    return chosen[:count]
 
 
 @kernel

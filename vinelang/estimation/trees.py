@@ -2,15 +2,24 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
+from vinelang.errors import InputError
 from vinelang.estimation import spanning
 from vinelang.estimation.arrays import Floats, Integers
+from vinelang.estimation.beam import best_joins, join_of
 from vinelang.estimation.partials import edge_partials
 from vinelang.estimation.regression import Regressor
+from vinelang.estimation.settings import Beam, Exact, Greedy
 from vinelang.estimation.structures import tree_edges
+
+Search = Greedy | Beam | Exact
+
+# Seven columns have 2.6 million regular vines, and eight have 661 million.
+MOST_EXACT_COLUMNS = 7
 
 
 class PartialVine(NamedTuple):
@@ -29,18 +38,41 @@ def fit_trees(variables: Floats, matrix: Integers, trees: int, regressor: Regres
     return PartialVine(matrix, partials, trees)
 
 
-def select_trees(variables: Floats, trees: int, regressor: Regressor) -> PartialVine:
-    """The greedy vine of Zhu (2014), section 3.4. Trees past the truncation only complete the matrix."""
+def require_searchable(search: Search, p: int) -> None:
+    if isinstance(search, Exact) and p > MOST_EXACT_COLUMNS:
+        raise InputError(
+            f"an exact search takes at most {MOST_EXACT_COLUMNS} columns, and there are {p}",
+            "use `search=beam(100)`, or fewer columns",
+        )
+    if isinstance(search, Beam) and search.width < 1:
+        raise InputError(f"a beam cannot have a width of {search.width}", "give 1 or more")
+
+
+def select_trees(variables: Floats, trees: int, regressor: Regressor, search: Search) -> PartialVine:
+    """Seek the vine whose first `trees` trees give the smallest determinant (Zhu 2014, section 3.4)."""
     p = len(variables)
+
+    def fit(edges: Integers) -> Floats:
+        return edge_partials(variables, edges, regressor)
+
+    if isinstance(search, Greedy):
+        return _grow(p, trees, fit)
+    found = best_joins(p, trees, search.width if isinstance(search, Beam) else None, fit)
+    vine = _grow(p, trees, lambda edges: np.array([found.get(join_of(e), np.nan) for e in edges.tolist()]))
+    if isinstance(search, Exact):
+        return vine
+    # A beam can lose sight of the greedy vine, and must not end up behind it.
+    return min(_grow(p, trees, fit), vine, key=lambda rival: round(np.log1p(-(rival.partials**2)).sum(), 8))
+
+
+def _grow(p: int, trees: int, fit: Callable[[Integers], Floats]) -> PartialVine:
+    """Maximum spanning trees, in which NaN ranks last. Those past `trees` only complete the matrix."""
     levels = np.zeros((p, p, 4), np.int64)
     levels[0, :, spanning.FIRST] = levels[0, :, spanning.SECOND] = np.arange(p)
     values = np.zeros((p, p))
     for tree in range(1, p):
         pairs = spanning.joinable_pairs(levels, tree)
-        if tree <= trees:
-            fitted = edge_partials(variables, spanning.pair_variables(levels, tree, pairs), regressor)
-        else:
-            fitted = np.zeros(len(pairs))
+        fitted = fit(spanning.pair_variables(levels, tree, pairs)) if tree <= trees else np.zeros(len(pairs))
         # Slopes of opposite sign leave many partials at exactly 0. Stronger parents break those ties.
         parents = np.abs(values[tree - 1])[pairs[:, spanning.LEFT :]].sum(axis=1)
         chosen = spanning.spanning_tree(pairs, np.lexsort((-parents, -np.abs(fitted))), p - tree + 1)

@@ -17,7 +17,7 @@ from vinelang.estimation.regression import Regressor, rows_needed
 from vinelang.estimation.scatter import Scatter, correlation_of
 from vinelang.estimation.settings import LTS, Estimator, Selected, Structure
 from vinelang.estimation.structures import tree_edges, vine_matrix
-from vinelang.estimation.trees import PartialVine, fit_trees, select_trees
+from vinelang.estimation.trees import PartialVine, Search, fit_trees, require_searchable, select_trees
 
 _ROWS_PER_COLUMN_FOR_ALL_TREES = 5
 _FEW_TREES = 5
@@ -77,10 +77,12 @@ def fit_vine(
     names = checks.column_names(x, names)
     _require_choice("scale", scale, marginals.SCALES)
     _require_choice("location", location, marginals.LOCATIONS)
-    matrix = None if isinstance(structure, Selected) else vine_matrix(structure, names)
+    plan = structure.search if isinstance(structure, Selected) else vine_matrix(structure, names)
+    if isinstance(plan, Search):
+        require_searchable(plan, len(names))
     trees = _trees_to_fit(x, estimator, truncate)
     checks.refuse_flat_columns(x, names)
-    variables = marginals.standardise(x.T)[0]
+    variables, medians, units = marginals.standardise(x.T)
     # Bounded, so that one wild row cannot make two columns look alike.
     bounded = np.clip(variables, -10, 10)
     checks.refuse_duplicates(correlation_of(bounded @ bounded.T), names)
@@ -88,30 +90,29 @@ def fit_vine(
     # All work is done with the columns in an order that the data alone decides.
     order = _canonical_order(variables)
     position = np.argsort(order)
-    variables, columns = variables[order], x.T[order]
+    variables = variables[order]
     regressor = Regressor(estimator, seed, jobs)
 
     def fit_to(sample: Floats) -> PartialVine:
-        if matrix is None:
-            return select_trees(sample, trees, regressor)
-        return fit_trees(sample, _relabel(matrix, position), trees, regressor)
+        if isinstance(plan, Search):
+            return select_trees(sample, trees, regressor, plan)
+        return fit_trees(sample, _relabel(plan, position), trees, regressor)
 
     if refine:
-        screened = refinement.screen(variables, trees, regressor)
-        vine = fit_to(np.ascontiguousarray(variables[:, screened]))
-        weights, spread, correlation = refinement.reweight(variables, screened, vine)
-        vine = vine_of(np.asarray(np.linalg.cholesky(correlation), np.float64), vine.matrix, trees)
-        kept = weights > 0
+        shrink = truncate is None and trees < len(variables) - 1
+        chosen, filled, weights, spread, correlation = refinement.refine(variables, trees, regressor, fit_to, shrink)
+        root = np.asarray(np.linalg.cholesky(correlation), np.float64)
+        vine = vine_of(root, chosen, len(variables) - 1 if shrink else trees)
+        kept = filled[:, weights > 0]
         # Scaling each column apart would turn the thin directions, on which a portfolio loads.
-        size = np.exp(np.log(marginals.scales(variables[:, kept], scale) / spread).mean())
-        deviations = size * spread * marginals.scales(columns, "mad")
-        columns = columns[:, kept]
+        deviations = spread * np.exp(np.log(marginals.scales(kept, scale) / spread).mean())
     else:
         vine = fit_to(variables)
-        weights, correlation = np.ones(len(x)), vine_correlation(vine)
-        deviations = marginals.scales(columns, scale)
+        kept, weights, correlation = variables, np.ones(len(x)), vine_correlation(vine)
+        deviations = marginals.scales(kept, scale)
+    deviations = deviations * units[order]
     return VineFit(
-        location=marginals.locations(columns, location)[position],
+        location=medians + units * marginals.locations(kept, location)[position],
         covariance=(correlation * np.outer(deviations, deviations))[np.ix_(position, position)],
         matrix=_relabel(vine.matrix, order),
         partials=vine.partials,
@@ -134,9 +135,7 @@ def _trees_to_fit(x: Floats, estimator: Estimator, truncate: int | None) -> int:
     if truncate < 0:
         raise InputError(f"a vine cannot be truncated at {truncate} trees", "use `truncate=auto`")
     trees = min(truncate, p - 1)
-    checks.require_rows(
-        x, rows_needed(estimator, trees), f"a vine of {trees} trees", "or use `truncate=auto`"
-    )
+    checks.require_rows(x, rows_needed(estimator, trees), f"a vine of {trees} trees", "or use `truncate=auto`")
     return trees
 
 
