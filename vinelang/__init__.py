@@ -1,3 +1,22 @@
 """vinelang: a small declarative language for robust covariances and backtested portfolios."""
 
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from vinelang.session import Session, run
+    from vinelang.syntax.diagnostics import VineError
+
 __version__ = "0.1.0"
+__all__ = ["Session", "VineError", "run"]
+
+_HOMES = {"Session": "session", "run": "session", "VineError": "syntax.diagnostics"}
+
+
+def __getattr__(name: str) -> Any:
+    # Lazy, so that `vinelang.estimation` and the other backends load nothing of the language.
+    if name in _HOMES:
+        return getattr(import_module(f"vinelang.{_HOMES[name]}"), name)
+    raise AttributeError(f"module 'vinelang' has no attribute {name!r}")

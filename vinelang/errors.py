@@ -31,10 +31,10 @@ def listing(names: Sequence[object], most: int = 8) -> str:
     return shown if len(names) <= most else f"{shown} and {len(names) - most} more"
 
 
-def nearest(name: str, known: Iterable[str]) -> str | None:
+def nearest(name: str, known: Iterable[str], likeness: float = 0.6) -> str | None:
     """The known name that `name` is most likely a misspelling of, if any."""
     by_lower_case = {candidate.lower(): candidate for candidate in known}
-    matches = difflib.get_close_matches(name.lower(), by_lower_case, n=1)
+    matches = difflib.get_close_matches(name.lower(), by_lower_case, n=1, cutoff=likeness)
     return by_lower_case[matches[0]] if matches else None
 
 
@@ -58,3 +58,10 @@ def spell_name(name: str) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def dropping(names: Sequence[str]) -> str:
+    """The hint that leaves columns out."""
+    statement = "select -" + ", -".join(map(spell_name, names))
+    quoted = statement if "`" in statement else f"`{statement}`"
+    return f"leave {'it' if len(names) == 1 else 'them'} out with {quoted}"

@@ -12,7 +12,7 @@ MAX_NESTING = 50
 
 CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _OPENING_WORDS = frozenset({"LET", "PARAM", "USE", "DEF", "FOR", "RETURN"})
-_TOUCHING = {"LPAR": "_CALL", "LSQB": "_CELL"}
+_TOUCHING = {"LPAR": ("_CALL", ("NAME",)), "LSQB": ("_CELL", ("NAME", "RPAR", "RSQB", "PART"))}
 
 
 class KeepLayoutTokens(PostLex):
@@ -91,8 +91,9 @@ def _retyped(token: Token, previous: Token | None, starts_statement: bool) -> To
     if token.type in _OPENING_WORDS and not starts_statement:
         return Token.new_borrow_pos("NAME", token.value, token)
     if token.type in _TOUCHING and previous is not None and previous.end_pos == token.start_pos:
-        if previous.type == "NAME" or (token == "[" and previous.type in ("RPAR", "RSQB", "PART")):
-            return Token.new_borrow_pos(_TOUCHING[token.type], token.value, token)
+        new_type, follows = _TOUCHING[token.type]
+        if previous.type in follows:
+            return Token.new_borrow_pos(new_type, token.value, token)
     return token
 
 

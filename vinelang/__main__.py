@@ -1,0 +1,5 @@
+import sys
+
+from vinelang.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""Portfolio weights, the walk-forward engine and its statistics, on plain arrays."""

@@ -1,0 +1,120 @@
+"""What all recipes share: a table, a place in a script, and work that is done once, when first read."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable, Sequence
+from functools import wraps
+from typing import Any, Self, TypeVar
+
+from vinelang.display.text import render
+from vinelang.runtime.calls import Invocation, located
+from vinelang.runtime.host import to_python
+from vinelang.runtime.table import Table
+from vinelang.runtime.values import Kind, Part, TableValue, Unknown, Value, plain
+
+Owner = TypeVar("Owner", bound="Result")
+Outcome = TypeVar("Outcome")
+
+
+def once(compute: Callable[[Owner], Outcome]) -> Callable[[Owner], Outcome]:
+    """Keep a method's outcome, and lay its faults at the statement that wrote the recipe."""
+
+    @wraps(compute)
+    def kept(self: Owner) -> Outcome:
+        if compute.__name__ not in self._kept:
+            with located(self._node):
+                self._kept[compute.__name__] = compute(self)
+        return self._kept[compute.__name__]
+
+    return kept
+
+
+def part(compute: Callable[[Any], Any]) -> Any:
+    """A part of the language. Each reader gets a copy, so none can change the result."""
+    kept = once(compute)
+    return property(lambda self: to_python(plain(kept(self))), doc=compute.__doc__)
+
+
+class Result(Value):
+    def __init__(self, call: Invocation, table: Table, built_on: Sequence[Result] = ()) -> None:
+        self.table = table
+        self.label = " ".join(call.node.span.text.split())
+        self._node = call.node
+        self._parts = call.signature.parts
+        self.pictures, self.exports = call.signature.pictures, call.signature.exports
+        self._output = call.context.output
+        self._jobs = call.context.jobs
+        self._fits_read = call.fits_read.union(*(each.fits_read() for each in built_on))
+        self._kept: dict[str, Any] = {}
+
+    @property
+    def parts(self) -> Sequence[Part]:
+        return self._parts
+
+    def named(self, label: str) -> Self:
+        twin = copy.copy(self)  # shares what is kept, so the fit still happens once
+        twin.label = label
+        return twin
+
+    def on(self, table: Table) -> Self:
+        """The same recipe, rebuilt on another table."""
+        if table is self.table:
+            return self
+        twin = copy.copy(self)
+        twin.table, twin._kept = table, {}
+        twin._rebuild()
+        return twin
+
+    def _rebuild(self) -> None:
+        """Check the recipe against its table, as far as that needs no fit."""
+
+    def axes(self, part: str) -> tuple[Sequence[str] | None, ...] | None:
+        """The labels of a part, if they are known before the fit."""
+        return None
+
+    def outline(self, part: Part) -> Unknown:
+        return Unknown(part.kind, axes=self.axes(part.name))
+
+    def fits_read(self) -> frozenset[TableValue]:
+        return self._fits_read
+
+    def fitted_to(self) -> frozenset[TableValue]:
+        return self._fits_read | {self.table}
+
+    def __repr__(self) -> str:
+        return f"<{self.kind.noun}: {self.label}>"
+
+    def __str__(self) -> str:
+        return render(self.report())
+
+
+class ResultTable(Result):
+    """A table that waits for a fit. To scripts and hosts it is the frame that `build` gives."""
+
+    kind = Kind.RESULT_TABLE
+
+    def build(self) -> Any:
+        raise NotImplementedError
+
+    @once
+    def as_frame(self) -> Any:
+        return self.build()
+
+    def compute(self) -> None:
+        self.as_frame()
+
+    def for_python(self) -> Any:
+        return to_python(self.as_frame())
+
+
+def by_label(results: Sequence[Owner], *taken: object) -> dict[str, Owner]:
+    """The results under their labels, numbered where one repeats or is `taken`."""
+    labelled: dict[str, Owner] = {}
+    for result in results:
+        label, copies = result.label, 1
+        while label in labelled or label in taken:
+            copies += 1
+            label = f"{result.label} ({copies})"
+        labelled[label] = result
+    return labelled

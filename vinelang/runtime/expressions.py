@@ -1,0 +1,203 @@
+"""Evaluating an expression for the slot that it fills."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from vinelang.errors import suggestion
+from vinelang.runtime import calls, names, operators
+from vinelang.runtime.coercion import coerce, default_of
+from vinelang.runtime.frames import Definition, Frame, Stage
+from vinelang.runtime.signatures import OPERAND, Signature, Slot
+from vinelang.runtime.values import Formula, Kind, Pick, TableValue, Unknown, Word, is_known, kind_of
+from vinelang.syntax import nodes
+from vinelang.syntax.diagnostics import VineError, fault
+
+_KEY = Slot("label", "A row or column, by name or position.", (Kind.NAME, Kind.NUMBER, Kind.DATE))
+_OWNER = Slot("value", "What a cell is taken from.", (Kind.ANY, Kind.COLUMN))
+_NUMERIC_OPERAND = replace(OPERAND, kinds=tuple(kind for kind in OPERAND.kinds if kind is not Kind.COLUMN))
+
+
+def evaluate(node: nodes.Node, slot: Slot, frame: Frame) -> Any:
+    """The value of `node`, checked against `slot` and in the form that it takes."""
+    if Kind.SELECTION in slot.kinds and isinstance(node, nodes.Unary | nodes.Chain):
+        return _selection(node, slot, frame)
+    return coerce(_value(node, slot, frame), slot, node.span, frame)
+
+
+def _value(node: nodes.Node, slot: Slot, frame: Frame) -> Any:
+    match node:
+        case nodes.Literal():
+            return node.value
+        case nodes.Name():
+            return _name(node, slot, frame)
+        case nodes.Call():
+            return call(node, slot, frame)
+        case nodes.List():
+            return _list(node, slot, frame)
+        case nodes.Part():
+            return names.take_part(evaluate(node.owner, _OWNER, frame), node.path, node.span, frame)
+        case nodes.Cell():
+            owner = names.opened(evaluate(node.owner, _OWNER, frame), frame)
+            unshadowed = replace(frame, current={}) if kind_of(owner) is Kind.LIST else frame
+            keys = [evaluate(key, _KEY, unshadowed) for key in node.keys]
+            with calls.located(node):
+                return names.take_cell(owner, keys)
+        case nodes.Unary():
+            operand = _operand(node.operand, slot, frame)
+            with calls.located(node):
+                return operators.unary(node.operator, operand)
+        case nodes.Chain() if node.operators[0] != ":":
+            return _chain(node, slot, frame)
+        case nodes.Chain():
+            raise fault(node.span, "`:` makes a range of columns, not of numbers", "use `seq(1, 5)`")
+        case nodes.Formula():
+            return Formula(node)
+    raise fault(node.span, "`.` has a meaning only in a formula", "name a column or a variable")
+
+
+def _name(node: nodes.Name, slot: Slot, frame: Frame) -> Any:
+    value = names.resolve(node, slot, frame)
+    if isinstance(value, Word) and not node.backticked and node.text not in slot.choice_named:
+        verb = frame.run.context.library.verbs.get(node.text)
+        if verb is not None and (verb.gives,) == slot.kinds and frame.variable(node.text) is None:
+            return call(nodes.Call(node.span, node), slot, frame)
+    return value
+
+
+def _list(node: nodes.List, slot: Slot, frame: Frame) -> Any:
+    def item(each: nodes.Node) -> Any:
+        return frame.attempt(partial(evaluate, each, slot.item_slot, frame))
+
+    if pairs := [each for each in node.items if isinstance(each, nodes.Pair)]:
+        return {pair.key.text: item(pair.value) for pair in pairs}
+    return [item(each) for each in node.items]
+
+
+def _operand(node: nodes.Node, slot: Slot, frame: Frame) -> Any:
+    # Where the result cannot be a column, neither can an operand, so a variable needs no defence.
+    takes_columns = slot.takes(Kind.COLUMN) or slot.takes(Kind.TRUTH)
+    return frame.attempt(partial(evaluate, node, OPERAND if takes_columns else _NUMERIC_OPERAND, frame))
+
+
+def _chain(node: nodes.Chain, slot: Slot, frame: Frame) -> Any:
+    value = _operand(node.operands[0], slot, frame)
+    for sign, operand in zip(node.operators, node.operands[1:], strict=True):
+        if value is {"and": False, "or": True}.get(sign, ...):
+            return value
+        other = _operand(operand, slot, frame)
+        with calls.located(node):
+            value = operators.binary(sign, value, other)
+    return value
+
+
+def _selection(node: nodes.Unary | nodes.Chain, slot: Slot, frame: Frame) -> Any:
+    if isinstance(node, nodes.Unary) and node.operator == "-":
+        picks = flattened([evaluate(node.operand, slot, frame)])
+        return [replace(pick, drop=True) if isinstance(pick, Pick) else pick for pick in picks]
+    if isinstance(node, nodes.Chain) and node.operators == (":",):
+        first, last = (evaluate(end, Slot(slot.name, "", (Kind.NAME,)), frame) for end in node.operands)
+        return Pick(first, last) if isinstance(first, str) and isinstance(last, str) else Unknown()
+    hint = "separate columns with commas, and put a name such as BRK-B in backticks"
+    raise fault(node.span, "this is neither a column nor a range of columns", hint)
+
+
+def flattened(values: list[Any]) -> list[Any]:
+    return [leaf for value in values for leaf in (flattened(value) if isinstance(value, list) else [value])]
+
+
+def call(node: nodes.Call, slot: Slot, frame: Frame) -> Any:
+    """Call a method of `slot`, a verb from `def`, a function or a verb."""
+    callee = find_callee(node.callee, slot, frame)
+    if callee is None:
+        return Unknown()
+    if isinstance(callee, Definition):
+        arguments, inner = _arguments(callee.signature, node, frame, fill=False)
+        return frame.run.call_definition(callee, arguments, node, inner)
+    arguments, inner = _arguments(callee, node, frame)
+
+    if callee.extra is not None:
+        arguments["extras"] = _extras(callee, callee.extra, node, inner)
+    invocation = calls.Invocation(
+        context=frame.run.context,
+        signature=callee,
+        node=node,
+        given=frozenset(calls.match_arguments(callee, node)[0]),
+        current=inner.current,
+        fits_read=frozenset(frame.fits_read),
+        definitions={name: each.signature for name, each in frame.top.definitions.items()},
+        is_checking=frame.run.stage is Stage.CHECK,
+        evaluate=partial(evaluate, frame=inner),
+    )
+    if callee.lazy and callee.run is not None:
+        with calls.located(node):
+            return callee.run(invocation, **arguments)
+    return frame.attempt(partial(calls.perform, invocation, arguments, inner), calls.pending_result(callee, arguments))
+
+
+def find_callee(name: nodes.Name, slot: Slot, frame: Frame) -> Signature | Definition | None:
+    library = frame.run.context.library
+    own = {key: choice for key, choice in slot.choice_named.items() if isinstance(choice, Signature)}
+    spaces = (own, frame.top.definitions, library.functions, library.verbs, library.methods)
+    for space in spaces:
+        if name.text in space:
+            return space[name.text]
+    if frame.top.incomplete:
+        return None
+    if own:
+        raise names.unknown_name(Word(name.text, name.span), frame, slot)
+    known = [key for space in spaces for key in space]
+    raise fault(name.span, f"there is no function or verb `{name.text}`", suggestion(name.text, known, "names"))
+
+
+def _arguments(
+    signature: Signature, node: nodes.Call, frame: Frame, *, fill: bool = True
+) -> tuple[dict[str, Any], Frame]:
+    """The value of each slot, and the frame in which they were read: there, `on` gives the current table."""
+    matched, faults = calls.match_arguments(signature, node)
+    for each in faults:
+        frame.attempt(partial(_raise, each))
+    inner = replace(frame, by_row=frame.by_row or signature.by_row)
+    arguments: dict[str, Any] = {}
+    for slot in sorted(signature.slots, key=lambda slot: slot.name != "on" and not slot.as_table):
+        if slot.name in matched and signature.lazy:
+            arguments[slot.name] = partial(inner.attempt, partial(evaluate, matched[slot.name][0], slot, inner))
+        elif slot.name in matched:
+            values = [inner.attempt(partial(evaluate, each, slot, inner)) for each in matched[slot.name]]
+            arguments[slot.name] = values[0] if not slot.many else values if slot.whole_lists else flattened(values)
+        elif fill and faults:  # a stray argument may have been meant for this slot
+            arguments[slot.name] = Unknown if signature.lazy else Unknown()
+        elif fill:
+            missing = inner.attempt(partial(default_of, slot, signature, node.callee.span, inner))
+            arguments[slot.name] = Unknown if signature.lazy else missing
+        if (slot.name == "on" or slot.as_table) and (table := arguments.get(slot.name)) is not None:
+            if slot.as_table and is_known(table) and frame.run.stage is not Stage.CHECK:
+                with calls.located(node):
+                    table = slot.as_table(table)
+            table = table if isinstance(table, TableValue) else Unknown(Kind.TABLE)
+            inner = replace(inner, current={**inner.current, Kind.TABLE: table})
+    return arguments, inner
+
+
+def _extras(signature: Signature, slot: Slot, node: nodes.Call, frame: Frame) -> list[tuple[str, Any]]:
+    """The options of free names, each as a function of the table in which to evaluate it."""
+
+    def value_in(option: nodes.Pair, table: Any) -> Any:
+        inner = replace(frame, current={**frame.current, Kind.TABLE: table})
+        return inner.attempt(partial(evaluate, option.value, slot, inner))
+
+    options = [option for option in node.options if calls.is_extra(signature, option)]
+    if not options and not node.values:
+        raise fault(
+            node.span, f"`{signature.name}` needs at least one `name=expression`", f"for example: {signature.example}"
+        )
+    if isinstance(frame.current.get(Kind.TABLE), Unknown):
+        for option in options:
+            value_in(option, Unknown(Kind.TABLE))
+    return [(option.key.text, partial(value_in, option)) for option in options]
+
+
+def _raise(error: VineError) -> None:
+    raise error

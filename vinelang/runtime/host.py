@@ -1,0 +1,93 @@
+"""Values on their way between Python and the language."""
+
+from __future__ import annotations
+
+from datetime import date, datetime
+from os import PathLike, fspath
+from typing import TYPE_CHECKING, Any
+
+from vinelang.display.summary import Grid, Summary
+from vinelang.errors import InputError
+from vinelang.runtime.values import Formula, Kind, Method, Value, Word, kind_of, plain, spell
+
+if TYPE_CHECKING:
+    from vinelang.runtime.table import Table
+
+
+def from_python(value: Any, name: str) -> Any:
+    """A host's value as one of the language. The host's own object is never changed or kept."""
+    if getattr(value, "ndim", None) == 0 and value.dtype.kind == "M":
+        value = value.astype("datetime64[us]")
+    value = plain(value)
+    if value is None or isinstance(value, bool | int | float | str | datetime | Value | Method | Formula):
+        return value
+    if isinstance(value, date):
+        return datetime(value.year, value.month, value.day)
+    if isinstance(value, PathLike):
+        return fspath(value)
+    if isinstance(value, list | tuple | range):
+        return [from_python(item, name) for item in value]
+    if isinstance(value, dict):
+        return {str(key): from_python(item, name) for key, item in value.items()}
+    return _from_array(value, name)
+
+
+def _from_array(value: Any, name: str) -> Any:
+    import numpy as np
+    import pandas as pd
+
+    if type(value).__module__.startswith("polars") and hasattr(value, "to_pandas"):
+        value = value.to_pandas()
+    if isinstance(value, pd.Series):
+        return value.copy()
+    if isinstance(value, np.ndarray | pd.Index) and value.ndim == 1:
+        return [from_python(item, name) for item in value]
+    if isinstance(value, np.ndarray) and value.ndim == 2:
+        value = pd.DataFrame(value, columns=[f"x{position + 1}" for position in range(value.shape[1])])
+    if not isinstance(value, pd.DataFrame):
+        message = f"`{name}` is a {type(value).__name__}, which vinelang cannot use"
+        raise InputError(message, "pass a pandas or polars frame, an array, a list, a number, a date or text")
+    if value.empty:
+        raise InputError(f"`{name}` is empty", "pass a frame with at least one row and one column")
+    return table_from(value.copy(), name)
+
+
+def table_from(frame: Any, origin: str) -> Table:
+    """Any frame as a table. Its index becomes the first column, unless it only counts the rows."""
+    import pandas as pd
+
+    from vinelang.data.tidy import tidy
+    from vinelang.runtime.table import Table
+
+    if frame.columns.nlevels > 1:
+        raise InputError(f"`{origin}` has several levels of column names", 'pick one field, as in `frame["Close"]`')
+    index = frame.index
+    if isinstance(index, pd.PeriodIndex):
+        frame = frame.set_axis(index.to_timestamp(how="end").normalize())
+    if isinstance(frame.index, pd.DatetimeIndex):
+        frame = frame.rename_axis("date")
+    if frame.index.dtype.kind != "i" or frame.index.name is not None:
+        frame = frame.reset_index(allow_duplicates=True)
+    return Table(tidy(frame.infer_objects()), origin)
+
+
+def to_python(value: Any) -> Any:
+    if isinstance(value, Value):
+        return value.for_python()
+    if isinstance(value, Word):
+        return value.text
+    if isinstance(value, list):
+        return [to_python(item) for item in value]
+    if isinstance(value, dict):
+        return {key: to_python(item) for key, item in value.items()}
+    return value.copy(deep=False) if kind_of(value) in (Kind.COLUMN, Kind.RESULT_TABLE) else value
+
+
+def summary_of(value: Any) -> Summary:
+    if isinstance(value, Value):
+        return value.report()
+    if kind_of(value) is Kind.COLUMN:
+        return Summary("", [Grid(value.to_frame(value.name or "value"), most_rows=60)])
+    if kind_of(value) is Kind.RESULT_TABLE:
+        return Summary("", [Grid(value, most_rows=60)])
+    return Summary(value if isinstance(value, str) else spell(value))

@@ -1,0 +1,52 @@
+"""The stages of a script: check it, rehearse it, perform it. See `frames` for what each does."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from vinelang.runtime.frames import Context, Frame, Place, Run, Scope, Stage, TooManyErrors
+from vinelang.runtime.statements import Exhausted, call_definition, check_definitions, run_block
+from vinelang.syntax import nodes
+from vinelang.syntax.diagnostics import VineError
+
+
+def check(script: nodes.Script, scope: Scope, context: Context, overrides: Mapping[str, Any]) -> None:
+    """Raise every fault that can be found without reading data."""
+    _run_stage(Stage.CHECK, script, scope.copy(), context, overrides, {})
+
+
+def run(script: nodes.Script, scope: Scope, context: Context, overrides: Mapping[str, Any]) -> Any:
+    """The value of the last statement. `scope` keeps what the statements before a fault have set."""
+    check(script, scope, context, overrides)
+    rehearsed: dict[Place, Any] = {}
+    _run_stage(Stage.REHEARSE, script, scope.copy(), context, overrides, rehearsed)
+    return _run_stage(Stage.PERFORM, script, scope, context, overrides, rehearsed)
+
+
+def _run_stage(
+    stage: Stage,
+    script: nodes.Script,
+    scope: Scope,
+    context: Context,
+    overrides: Mapping[str, Any],
+    rehearsed: dict[Place, Any],
+) -> Any:
+    state = Run(context, stage, scope, overrides, call_definition, rehearsed)
+    frame = Frame(state, scope, scope, scope.current, prints=stage is Stage.PERFORM)
+    value = None
+    context.files.forget_promises()
+    try:
+        with suppress(TooManyErrors):
+            value = run_block(script.statements, frame)
+            if stage is Stage.CHECK:
+                check_definitions(script, frame)
+    except Exhausted as exhausted:
+        raise VineError(*state.errors.values(), *exhausted.error.diagnostics) from None
+    if state.errors:
+        in_order = sorted(
+            state.errors.values(), key=lambda each: (each.span.source.name, each.span.start) if each.span else ("", 0)
+        )
+        raise VineError(*in_order)
+    return value

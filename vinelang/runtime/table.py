@@ -1,0 +1,117 @@
+"""A table of the language: a frame, and what is known about the numbers in it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+from uuid import UUID, uuid4
+
+import pandas as pd
+
+from vinelang.data import calendar
+from vinelang.data.attributes import Attributes
+from vinelang.data.tidy import day, is_dated, numeric_values
+from vinelang.display.summary import Grid, Summary
+from vinelang.errors import counted, listing
+from vinelang.runtime.values import Kind, Part, TableValue, Value
+
+_HOLDINGS = {"simple": "simple returns", "log": "log returns", "change": "changes"}
+_PARTS = (
+    Part("benchmark", Kind.COLUMN, "The benchmark's returns."),
+    Part("truth", Kind.RESULT_TABLE, "What simulated data was drawn from."),
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Table(TableValue):
+    """`holds` is the kind of return, once the table has come through `returns` or `simulate`."""
+
+    frame: pd.DataFrame
+    origin: str
+    holds: str | None = None
+    frequency: calendar.Frequency = calendar.UNKNOWN
+    benchmark: pd.Series | None = None
+    attributes: Attributes | None = None
+    truth: pd.DataFrame | None = None
+    oracle: Any = None  # the covariance of simulated rows before they were spoilt, if that is not `truth`
+    notes: tuple[str, ...] = ()
+    lineage: UUID = field(default_factory=uuid4)  # shared by all tables made from the same data
+
+    @property
+    def parts(self) -> Sequence[Part]:
+        return [part for part in _PARTS if getattr(self, part.name) is not None]
+
+    @cached_property
+    def _names(self) -> list[str]:
+        date = ["date"] if is_dated(self.frame) else []
+        return [*date, *self.frame.columns, *([] if self.benchmark is None else [self.benchmark.name])]
+
+    def names(self) -> Sequence[str]:
+        return self._names
+
+    def column(self, name: str) -> pd.Series:
+        if name in self.frame.columns:
+            return self.frame[name]
+        return self.frame.index.to_series() if name == "date" else self.benchmark
+
+    @cached_property
+    def numbers(self) -> pd.DataFrame:
+        """The frame as floats; an error if it holds anything else."""
+        return numeric_values(self.frame)
+
+    def changed(self, frame: pd.DataFrame, *notes: str, **details: Any) -> Table:
+        return replace(self, frame=frame, notes=notes, **details)
+
+    def describe(self, frame: pd.DataFrame | None = None) -> str:
+        """One phrase for the table, or for the piece `frame` of it."""
+        frame = self.frame if frame is None else frame
+        unit = self.frequency.unit if self.holds else "row"
+        size = f"{counted(len(frame), unit)} by {counted(frame.shape[1], 'asset' if self.holds else 'column')}"
+        dates = f", {day(frame.index[0])} to {day(frame.index[-1])}" if is_dated(frame) and len(frame) else ""
+        return f"{_HOLDINGS[self.holds] + ' of ' if self.holds else ''}{self.origin}: {size}{dates}"
+
+    def report(self) -> Summary:
+        notes = list(self.notes)
+        if self.benchmark is not None:
+            notes.append(f"Benchmark: {self.benchmark.name}")
+        if (gaps := self.frame.isna().sum()).any():
+            worst = gaps[gaps > 0].sort_values(ascending=False, kind="stable")
+            notes.append(f"Gaps: {listing([f'{name} ({count:,})' for name, count in worst.items()], 5)}")
+        return Summary(f"Table of {self.describe()}", [*notes, Grid(self.frame, most_rows=4, most_columns=6)])
+
+    def for_python(self) -> pd.DataFrame:
+        return self.frame.copy(deep=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Assets(Value):
+    """The current asset attributes."""
+
+    kind = Kind.ASSETS
+
+    attributes: Attributes
+    origin: str
+
+    @property
+    def parts(self) -> Sequence[Part]:
+        return [Part(name, Kind.COLUMN, "An attribute.") for name in self.attributes.frame.columns]
+
+    def part(self, name: str) -> pd.Series:
+        return self.attributes.frame[name]
+
+    def report(self) -> Summary:
+        frame = self.attributes.frame
+        distinct = [f"{name} ({counted(count, 'value')})" for name, count in frame.nunique().items()]
+        return Summary(f"Attributes of {counted(len(frame), 'asset')} from {self.origin}: {listing(distinct)}")
+
+    def for_python(self) -> pd.DataFrame:
+        return self.attributes.frame.copy(deep=False)
+
+
+def attributes_for(table: Table, assets: Assets | None) -> Attributes | None:
+    """The current attributes, unless the table has its own and they are about other assets."""
+    if assets is None or (table.attributes and not assets.attributes.frame.index.isin(table.frame.columns).any()):
+        return table.attributes
+    return assets.attributes

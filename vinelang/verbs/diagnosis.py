@@ -1,0 +1,71 @@
+"""Verbs that put risk models to the test: `outliers` and `study`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from vinelang.errors import InputError
+from vinelang.runtime.calls import Invocation
+from vinelang.runtime.signatures import Default, Slot, number, verb
+from vinelang.runtime.values import Kind, Method, Part
+from vinelang.verbs.estimation import USING_MODEL, chosen_model, require_model_or_table
+from vinelang.verbs.simulation import WITH_COVARIANCE, simulated
+from vinelang.verbs.slots import SEED, chosen_seed
+
+if TYPE_CHECKING:
+    from vinelang.results.outliers import Outliers
+    from vinelang.results.risk import RiskModel
+    from vinelang.results.study import Study
+    from vinelang.runtime.table import Table
+
+
+@verb(
+    "Each row's `distance` from the centre under a risk model, and whether that makes it an `outlier`.",
+    number("level", "The share of normal rows that lie within the cutoff.", 0.975, low=0.5, high=1 - 1e-9),
+    USING_MODEL,
+    Slot("on", "A table to score; by default the model's own rows.", (Kind.TABLE,), default=Default.CURRENT_IF_ANY),
+    verify=require_model_or_table,
+    reads=(Kind.ASSETS,),
+    gives=Kind.RESULT_TABLE,
+    pictures=("distances",),
+    example="outliers level=99%",
+)
+def outliers(call: Invocation, level: float, using: RiskModel | None, on: Table) -> Outliers:
+    from vinelang.results.outliers import Outliers
+
+    if "on" in call.given:
+        return Outliers(call, using or chosen_model(call, None, on), on, level)
+    return Outliers(call, chosen_model(call, using, on), None, level)
+
+
+@verb(
+    "Fit risk models to repeated simulated samples, and score them against the truth.",
+    Slot(
+        "models",
+        "The models to compare.",
+        (Kind.RISK_MODEL, Kind.NETWORK),
+        default=Default.CURRENT,
+        positional=True,
+        many=True,
+    ),
+    Slot("data", "What to simulate.", choices=WITH_COVARIANCE, default="barrow_wheel", as_table=simulated),
+    number("runs", "How many samples.", 50, low=1, high=100_000, whole=True),
+    SEED,
+    gives=Kind.STUDY,
+    parts=(
+        Part("summary", Kind.RESULT_TABLE, "The median of each measure, for each model and the oracle."),
+        Part("runs", Kind.RESULT_TABLE, "A row per run and model."),
+    ),
+    pictures=("boxes",),
+    eager=True,
+    example="study vine(), covariance(mcd), covariance(sample) data=barrow_wheel() runs=10",
+)
+def study(call: Invocation, models: list[RiskModel], data: Method, runs: int, seed: int | None) -> Study:
+    from vinelang.results.study import Study
+
+    if not models:
+        raise InputError("the list of models is empty", "name at least one")
+    return Study(call, models, data, runs, chosen_seed(call, seed))
+
+
+VERBS = (outliers, study)

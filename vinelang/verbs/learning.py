@@ -1,0 +1,5 @@
+"""Verbs."""
+
+from vinelang.runtime.signatures import Signature
+
+VERBS: tuple[Signature, ...] = ()

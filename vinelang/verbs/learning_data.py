@@ -1,0 +1,5 @@
+"""Simulators."""
+
+from vinelang.runtime.signatures import Signature
+
+SIMULATORS: tuple[Signature, ...] = ()

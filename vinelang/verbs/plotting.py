@@ -1,0 +1,63 @@
+"""The verb `plot`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from vinelang.errors import InputError, listing
+from vinelang.runtime.calls import Invocation
+from vinelang.runtime.signatures import Default, Signature, Slot
+from vinelang.runtime.values import Kind, Unknown, kind_of
+from vinelang.verbs.slots import TABLES
+
+_TABLE_PICTURES = ("lines", "bars")
+
+
+def _own_pictures(value: Any) -> Any:
+    """A result's pictures. A plain table has none of its own, whatever its columns are called."""
+    return () if hasattr(value, "ndim") else value.pictures
+
+
+def _verify(call: Invocation, value: Any, kind: Any, to: Any) -> None:
+    if isinstance(value, Unknown) and value.pictures is None:
+        return
+    pictures = _own_pictures(value) or (_TABLE_PICTURES if kind_of(value) in TABLES else ())
+    if not pictures:
+        raise InputError(f"{kind_of(value).value} of this sort has no picture", "plot one of its parts")
+    if isinstance(kind, str) and kind not in pictures:
+        raise InputError(f"this has no picture `{kind}`", f"its pictures are: {listing(pictures)}", about=kind)
+
+
+def _plot(call: Invocation, value: Any, kind: str | None, to: str) -> None:
+    from vinelang.display.style import write_picture
+    from vinelang.results.table_pictures import table_drawer
+
+    if pictures := _own_pictures(value):
+        value.compute()
+        draw = getattr(value, f"draw_{kind or pictures[0]}")
+    else:
+        draw = table_drawer(value, kind, call.node.values[0].span.text if call.node.values else "Table")
+    with call.context.files.writing(to) as stream:
+        write_picture(draw, stream, to.rpartition(".")[2].lower())
+
+
+def plot_verb(verbs: Iterable[Signature]) -> Signature:
+    """`plot`, for the pictures that the results of `verbs` have."""
+    drawn = [verb for verb in verbs if verb.pictures]
+    kinds = tuple(dict.fromkeys([*TABLES, *(verb.gives for verb in drawn)]))
+    pictures = tuple(dict.fromkeys([*(name for verb in drawn for name in verb.pictures), *_TABLE_PICTURES]))
+    return Signature(
+        "plot",
+        "Draw the natural picture of a result.",
+        (
+            Slot("value", "What to draw.", kinds, default=Default.CURRENT, positional=True),
+            Slot("kind", "Which picture; each verb's help lists those of its result.", choices=pictures, default=None),
+            Slot("to", "The file to write.", (Kind.TEXT,), writes=(".png", ".svg", ".pdf")),
+        ),
+        example='plot portfolio(minvar) to="weights.png"',
+        gives=Kind.NONE,
+        run=_plot,
+        verify=_verify,
+        effect=True,
+    )
