@@ -44,8 +44,12 @@ def _numeric(apply: Callable[..., Any], call: Invocation, x: Any, **settings: An
 
 
 def _reduce(statistic: str, call: Invocation, x: Any, kinds: tuple[Kind, ...] = (Kind.NUMBER,)) -> Any:
+    """One value; or inside `summarize`, its group's value on each row."""
+    column, table = _column(x, *kinds), call.current.get(Kind.TABLE)
     with np.errstate(all="ignore"):
-        return plain(_column(x, *kinds).agg(statistic))
+        if isinstance(table, Table) and table.groups is not None and column.index.equals(table.frame.index):
+            return column.groupby(table.groups).transform(statistic)
+        return plain(column.agg(statistic))
 
 
 def _extreme(statistic: str, call: Invocation, values: list[Any]) -> Any:
@@ -61,7 +65,7 @@ def _extreme(statistic: str, call: Invocation, values: list[Any]) -> Any:
 def _count(call: Invocation, x: Any) -> Any:
     x = call.current[Kind.TABLE] if x is None else x
     if isinstance(x, Table):
-        return len(x.frame)
+        return _reduce("sum", call, pd.Series(1, x.frame.index))
     if isinstance(x, list | dict):
         return len(x)
     return _reduce("sum", call, x if element_kind(x) is Kind.TRUTH else x.notna())

@@ -45,7 +45,7 @@ class Result(Value):
         self.pictures, self.exports = call.signature.pictures, call.signature.exports
         self._output = call.context.output
         self._jobs = call.context.jobs
-        self._fits_read = call.fits_read.union(*(each.fits_read() for each in built_on))
+        self._fits_read = frozenset(call.fits_read).union(*(each.fits_read() for each in built_on))
         self._kept: dict[str, Any] = {}
 
     @property

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from vinelang.errors import InputError, listing, nearest
 from vinelang.runtime.files import NotWrittenYet
 from vinelang.runtime.frames import Context, Frame, Stage
 from vinelang.runtime.signatures import Signature, Slot
-from vinelang.runtime.values import Kind, Method, TableValue, Unknown, Value, is_known
+from vinelang.runtime.values import Kind, Method, NotKnownYet, TableValue, Unknown, is_known
 from vinelang.syntax import nodes
 from vinelang.syntax.diagnostics import Diagnostic, Span, VineError, fault
 
@@ -25,7 +26,7 @@ class Invocation:
     node: nodes.Call
     given: frozenset[str]  # the slots that the call wrote out
     current: Mapping[Kind, Any]
-    fits_read: frozenset[TableValue]
+    fits_read: set[TableValue]  # by its arguments so far
     definitions: Mapping[str, Signature]  # the verbs from `def`
     is_checking: bool  # no data is at hand yet
     evaluate: Callable[[nodes.Node, Slot], Any]
@@ -89,7 +90,7 @@ def match_arguments(signature: Signature, call: nodes.Call) -> tuple[dict[str, l
 
 
 def is_extra(signature: Signature, option: nodes.Pair) -> bool:
-    return signature.extra is not None and (option.key.backticked or option.key.text not in ("on", "using"))
+    return signature.extra is not None and (option.key.backticked or option.key.text not in signature.slot_named)
 
 
 def _one_too_many(signature: Signature, value: nodes.Node, most: int, call: nodes.Call) -> VineError:
@@ -131,7 +132,7 @@ def pending_result(signature: Signature, arguments: Mapping[str, Any]) -> Unknow
 def perform(call: Invocation, arguments: dict[str, Any], frame: Frame) -> Any:
     """The call's value, or an `Unknown` if it is too early for that."""
     signature, run = call.signature, frame.run
-    with located(call.node):
+    with located(call.node), suppress(NotKnownYet, NotWrittenYet):
         if signature.verify is not None:
             signature.verify(call, **arguments)
         if signature.run is None:
@@ -141,19 +142,18 @@ def perform(call: Invocation, arguments: dict[str, Any], frame: Frame) -> Any:
                 if slot.writes and isinstance(arguments[slot.name], str):
                     run.context.files.promise(arguments[slot.name])
         too_early = run.stage is Stage.CHECK or (signature.effect and run.stage is Stage.REHEARSE)
-        implied = [call.current.get(kind) for kind in signature.reads]
-        if too_early or not is_known([*arguments.values(), *implied]):
-            return pending_result(signature, arguments)
-        place = (*frame.place, call.node.span, signature.name)
-        if run.stage is Stage.PERFORM and place in run.rehearsed:
-            value = run.rehearsed.pop(place)
-        else:
-            try:
-                value = signature.run(call, **arguments)
-            except NotWrittenYet:
-                return pending_result(signature, arguments)
-            if run.stage is Stage.REHEARSE and isinstance(value, Value):
-                run.rehearsed[place] = value
-        if signature.eager and run.stage is Stage.PERFORM:
-            value.compute()
-        return value
+        if not too_early and is_known([*arguments.values(), *map(call.current.get, signature.reads)]):
+            return _run_once(partial(signature.run, call, **arguments), call, frame)
+    return pending_result(signature, arguments)
+
+
+def _run_once(work: Callable[[], Any], call: Invocation, frame: Frame) -> Any:
+    """What a verb made in the rehearsal serves the performance too, so that no file is read twice."""
+    signature, run = call.signature, frame.run
+    place = (*frame.place, call.node.span, signature.name)
+    value = run.rehearsed.pop(place) if run.stage is Stage.PERFORM and place in run.rehearsed else work()
+    if run.stage is Stage.REHEARSE and signature.gives is not Kind.ANY and not isinstance(value, Unknown):
+        run.rehearsed[place] = value
+    if signature.eager and run.stage is Stage.PERFORM:
+        value.compute()
+    return value

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -9,9 +10,20 @@ from typing import Any
 from vinelang.errors import suggestion
 from vinelang.runtime import calls, names, operators
 from vinelang.runtime.coercion import coerce, default_of
-from vinelang.runtime.frames import Definition, Frame, Stage
+from vinelang.runtime.frames import Binding, Definition, Frame, Stage
 from vinelang.runtime.signatures import OPERAND, Signature, Slot
-from vinelang.runtime.values import Formula, Kind, Pick, TableValue, Unknown, Word, is_known, kind_of
+from vinelang.runtime.values import (
+    Deferred,
+    Formula,
+    Kind,
+    NotKnownYet,
+    Pick,
+    TableValue,
+    Unknown,
+    Word,
+    is_known,
+    kind_of,
+)
 from vinelang.syntax import nodes
 from vinelang.syntax.diagnostics import VineError, fault
 
@@ -22,6 +34,8 @@ _NUMERIC_OPERAND = replace(OPERAND, kinds=tuple(kind for kind in OPERAND.kinds i
 
 def evaluate(node: nodes.Node, slot: Slot, frame: Frame) -> Any:
     """The value of `node`, checked against `slot` and in the form that it takes."""
+    if slot.deferred:
+        return Deferred(node, _evaluator(frame))
     if Kind.SELECTION in slot.kinds and isinstance(node, nodes.Unary | nodes.Chain):
         return _selection(node, slot, frame)
     return coerce(_value(node, slot, frame), slot, node.span, frame)
@@ -54,7 +68,7 @@ def _value(node: nodes.Node, slot: Slot, frame: Frame) -> Any:
         case nodes.Chain():
             raise fault(node.span, "`:` makes a range of columns, not of numbers", "use `seq(1, 5)`")
         case nodes.Formula():
-            return Formula(node)
+            return Formula(node, _evaluator(frame))
     raise fault(node.span, "`.` has a meaning only in a formula", "name a column or a variable")
 
 
@@ -126,7 +140,7 @@ def call(node: nodes.Call, slot: Slot, frame: Frame) -> Any:
         node=node,
         given=frozenset(calls.match_arguments(callee, node)[0]),
         current=inner.current,
-        fits_read=frozenset(frame.fits_read),
+        fits_read=frame.fits_read,
         definitions={name: each.signature for name, each in frame.top.definitions.items()},
         is_checking=frame.run.stage is Stage.CHECK,
         evaluate=partial(evaluate, frame=inner),
@@ -181,22 +195,34 @@ def _arguments(
     return arguments, inner
 
 
-def _extras(signature: Signature, slot: Slot, node: nodes.Call, frame: Frame) -> list[tuple[str, Any]]:
-    """The options of free names, each as a function of the table in which to evaluate it."""
-
-    def value_in(option: nodes.Pair, table: Any) -> Any:
-        inner = replace(frame, current={**frame.current, Kind.TABLE: table})
-        return inner.attempt(partial(evaluate, option.value, slot, inner))
-
+def _extras(signature: Signature, slot: Slot, node: nodes.Call, frame: Frame) -> dict[str, Deferred]:
     options = [option for option in node.options if calls.is_extra(signature, option)]
     if not options and not node.values:
-        raise fault(
-            node.span, f"`{signature.name}` needs at least one `name=expression`", f"for example: {signature.example}"
-        )
-    if isinstance(frame.current.get(Kind.TABLE), Unknown):
+        message = f"`{signature.name}` needs at least one `name=expression`"
+        raise fault(node.span, message, f"for example: {signature.example}")
+    if isinstance(frame.current.get(Kind.TABLE), Unknown):  # the verb will not run, so check them here
         for option in options:
-            value_in(option, Unknown(Kind.TABLE))
-    return [(option.key.text, partial(value_in, option)) for option in options]
+            frame.attempt(partial(evaluate, option.value, slot, frame))
+    return {option.key.text: Deferred(option.value, _evaluator(frame)) for option in options}
+
+
+def _evaluator(frame: Frame) -> Callable[..., Any]:
+    """Evaluation at a later time, among the variables as they are now."""
+    scope, current = frame.scope.copy(), dict(frame.current)
+
+    def evaluate_later(node: nodes.Node, slot: Slot, table: Any = None, **variables: Any) -> Any:
+        bindings = scope.variables | {name: Binding(value) for name, value in variables.items()}
+        inner = replace(
+            frame,
+            scope=replace(scope, variables=bindings),
+            current=current if table is None else {**current, Kind.TABLE: table},
+        )
+        value = evaluate(node, slot, inner)
+        if frame.run.stage is Stage.REHEARSE and not is_known(value):
+            raise NotKnownYet
+        return value
+
+    return evaluate_later
 
 
 def _raise(error: VineError) -> None:

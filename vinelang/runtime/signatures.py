@@ -50,6 +50,7 @@ class Slot:
     positional: bool = False
     many: bool = False  # all the remaining values, or lists of them
     whole_lists: bool = False  # a list is one value, and stays as it is
+    deferred: bool = False  # the verb gets a `Deferred`, and evaluates it as it sees fit
     literal: bool = False  # a bare name is itself, even if a variable has that name
     items: tuple[Kind, ...] = ()  # the kinds inside a list, if they are fixed
     as_table: Callable[[Any], Any] | None = None  # makes of its value the other slots' current table
@@ -122,7 +123,7 @@ class Signature:
     build: Callable[..., Any] | None = None  # of a method: from its settings to the backend's own form
     foresee: Callable[..., Kind] | None = None  # the kind that it gives, if that depends on its slots
     verify: Callable[..., None] | None = None
-    extra: Slot | None = None  # options of any name; `run` gets them as `extras`, functions of a table
+    extra: Slot | None = None  # options of any name; `run` gets them as `extras`, a `Deferred` for each name
     reads: tuple[Kind, ...] = ()  # the current values that it uses besides its slots
     effect: bool = False  # prints or writes, and so waits for the last stage
     eager: bool = False  # computed at its own statement, not when first read

@@ -36,6 +36,8 @@ class Table(TableValue):
     attributes: Attributes | None = None
     truth: pd.DataFrame | None = None
     oracle: Any = None  # the covariance of simulated rows before they were spoilt, if that is not `truth`
+    altered: bool = False  # its returns were rewritten by `derive`, `transform` or `join`
+    groups: Any = None  # inside `summarize`, the group of each row
     notes: tuple[str, ...] = ()
     lineage: UUID = field(default_factory=uuid4)  # shared by all tables made from the same data
 

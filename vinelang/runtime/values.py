@@ -116,9 +116,25 @@ class Pick:
     drop: bool = False
 
 
+class NotKnownYet(Exception):
+    """A rehearsal met a value that waits for a fit. The verb that needed it waits too."""
+
+
 @dataclass(frozen=True)
-class Formula:
-    """`response ~ terms`, kept as written: its terms get their meaning from the verb that takes it."""
+class Deferred:
+    """An argument as written, for a verb that gives it a meaning of its own.
+
+    `evaluate(node, slot, table=None, **variables)` evaluates any piece of it where it was written. While
+    checking, that may give an `Unknown`; later it never does.
+    """
+
+    node: nodes.Node
+    evaluate: Callable[..., Any] = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Formula(Deferred):
+    """`response ~ terms`."""
 
     node: nodes.Formula
 
@@ -194,6 +210,7 @@ _PLAIN_KINDS: dict[type, Kind] = {
     Method: Kind.METHOD,
     Pick: Kind.SELECTION,
     Formula: Kind.FORMULA,
+    Deferred: Kind.ANY,
 }
 
 
@@ -235,7 +252,7 @@ def spell(value: Any) -> str:
             return str(value).removesuffix(" 00:00:00") if value == value else "missing"
         case Word():
             return value.text
-        case Formula():
+        case Deferred():
             return value.node.span.text
         case list():
             return f"[{', '.join(map(spell, value))}]"

@@ -1,20 +1,25 @@
-"""Verbs that make one table from another: `select`, `filter` and `derive`."""
+"""Verbs that make one table from another."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from vinelang.errors import InputError
 from vinelang.runtime.calls import Invocation
+from vinelang.runtime.expressions import flattened
 from vinelang.runtime.operators import aligned, element_kind
 from vinelang.runtime.signatures import Slot, verb
-from vinelang.runtime.values import SCALARS, Kind, Pick, Unknown
+from vinelang.runtime.values import SCALARS, Deferred, Kind, Pick, Unknown
 from vinelang.verbs.slots import ON
 
 if TYPE_CHECKING:
     from vinelang.runtime.table import Table
 
 NEW_COLUMN = Slot("name", "A new column and its expression, as `name=expression`.", (Kind.COLUMN, *SCALARS))
+
+_BY = Slot("by", "", (Kind.SELECTION, Kind.LIST), default=None, items=(Kind.SELECTION,))
 
 
 @verb(
@@ -26,16 +31,7 @@ NEW_COLUMN = Slot("name", "A new column and its expression, as `name=expression`
     example="select -AAPL, -MSFT",
 )
 def select(call: Invocation, columns: list[Pick], on: Table) -> Table:
-    from vinelang.data.columns import column_range
-
-    kept = dict.fromkeys(on.names() if columns and columns[0].drop else ())
-    for pick in columns:
-        for name in column_range(pick.first, pick.last, on.names()):
-            if pick.drop:
-                kept.pop(name, None)
-            else:
-                kept[name] = None
-    names = [name for name in kept if name in on.frame.columns]
+    names = [name for name in _picked(columns, on.names()) if name in on.frame.columns]
     if not names:
         raise InputError("this leaves no columns", "keep at least one")
     dropped = {pick.first for pick in columns if pick.drop}
@@ -69,21 +65,120 @@ def filter_(call: Invocation, condition: Any, on: Table) -> Table:
     by_row=True,
     example="derive spread=AAPL - MSFT wide=abs(spread) > 1",
 )
-def derive(call: Invocation, on: Table, extras: list[tuple[str, Any]]) -> Table | Unknown:
+def derive(call: Invocation, on: Table, extras: dict[str, Deferred]) -> Table:
     from vinelang.data.tidy import tidy
 
     table = on
-    for name, expression in extras:
+    for name, expression in extras.items():
         if name in table.names() and name not in table.frame.columns:
             role = "dates" if name == "date" else "benchmark"
             raise InputError(f"`{name}` holds the table's {role}", "choose another name", about=name)
-        value = expression(table)
-        if isinstance(value, Unknown):
-            return Unknown(Kind.TABLE)
         frame = table.frame.copy(deep=False)
-        frame[name] = as_column(value, table)
-        table = table.changed(tidy(frame) if name == "date" else frame)
-    return table
+        frame[name] = as_column(expression.evaluate(expression.node, NEW_COLUMN, table), table)
+        table = table.changed(frame, altered=True)
+    return table.changed(tidy(table.frame)) if "date" in extras and table.benchmark is None else table
+
+
+_NUMBERS = Slot("expression", "", (Kind.COLUMN, Kind.NUMBER, Kind.TRUTH))
+
+
+def _check_transform(call: Invocation, expression: Deferred | Unknown, on: Any) -> None:
+    if isinstance(on, Unknown) and isinstance(expression, Deferred):
+        column = Unknown(Kind.COLUMN)
+        expression.evaluate(expression.node, _NUMBERS, it=column, previous=column, position=Unknown(Kind.NUMBER))
+
+
+@verb(
+    "Rewrite every numeric column with one expression. Other columns that it names have their old values.",
+    Slot(
+        "expression",
+        "In it, `it` is the column, `previous` the numeric column before (missing for the first), and `position` "
+        "its number from 1.",
+        (Kind.COLUMN,),
+        positional=True,
+        deferred=True,
+    ),
+    ON,
+    verify=_check_transform,
+    gives=Kind.TABLE,
+    by_row=True,
+    example="transform it - mean(it)",
+)
+def transform(call: Invocation, expression: Deferred, on: Table) -> Table:
+    import pandas as pd
+
+    old = on.frame.select_dtypes("number")
+    if old.shape[1] == 0:
+        raise InputError("the table has no columns of numbers", "`show` it to see what its columns hold")
+    new = {}
+    previous = as_column(float("nan"), on)
+    for position, (name, it) in enumerate(old.items(), 1):
+        value = expression.evaluate(expression.node, _NUMBERS, it=it, previous=previous, position=position)
+        new[name], previous = as_column(value, on), it
+    first = old.columns[0]
+    if new[first].isna().all() and old[first].notna().any():
+        hint = "`previous` is missing there; write `if(position == 1, it, ...)`, or drop the column"
+        call.warn(f"the first column, {first}, is now empty", hint)
+    frame = pd.DataFrame({name: new.get(name, column) for name, column in on.frame.items()})
+    return on.changed(frame, altered=True, truth=None)
+
+
+@verb(
+    "Add the columns of another table to the rows that match it. Every row stays, once.",
+    Slot("other", "The table to look up; each key may stand in it only once.", (Kind.TABLE,), positional=True),
+    replace(_BY, doc="The columns to match on; by default, those that the tables share."),
+    ON,
+    gives=Kind.TABLE,
+    by_row=True,
+    example='join select(AAPL, on=load("prices.csv")) by=date on select(KO)',
+)
+def join(call: Invocation, other: Table, by: Any, on: Table) -> Table:
+    from vinelang.data.joining import left_join
+
+    keys = _picked(by, on.names()) if by else [name for name in on.names() if name in other.names()]
+    frame, unmatched = left_join(on.frame, other.frame, keys, other.origin)
+    if unmatched:
+        call.warn(unmatched, "their new columns are missing; `filter not is_missing(...)` drops them")
+    return on.changed(frame, unmatched or f"Every row has a match in {other.origin}", altered=True)
+
+
+@verb(
+    "Figures for the whole table or for each group, as a result table.",
+    replace(_BY, doc="The columns whose values make the groups."),
+    ON,
+    extra=replace(NEW_COLUMN, doc="A figure and its expression, as `name=mean(column)`."),
+    gives=Kind.RESULT_TABLE,
+    by_row=True,
+    example="derive year=year(date)\nsummarize average=mean(AAPL) weeks=count() by=year",
+)
+def summarize(call: Invocation, by: Any, on: Table, extras: dict[str, Deferred]) -> Any:
+    from vinelang.data.grouping import Groups
+
+    groups = Groups({name: on.column(name) for name in _picked(by or [], on.names())}, len(on.frame))
+    table = replace(on, groups=groups.codes)
+    for name, expression in extras.items():
+        column = as_column(expression.evaluate(expression.node, NEW_COLUMN, table), table)
+        groups.add(name, column)
+        if name not in on.names():  # after `x=mean(x)`, `sd(x)` must still mean the column
+            frame = table.frame.copy(deep=False)
+            frame[name] = column
+            table = table.changed(frame)
+    return groups.figures()
+
+
+def _picked(picks: Any, names: Sequence[str]) -> list[str]:
+    """The names that picks keep. If the first one drops, they start from all names."""
+    from vinelang.data.columns import column_range
+
+    picks = flattened([picks])
+    kept = dict.fromkeys(names if picks and picks[0].drop else ())
+    for pick in picks:
+        for name in column_range(pick.first, pick.last, names):
+            if pick.drop:
+                kept.pop(name, None)
+            else:
+                kept[name] = None
+    return list(kept)
 
 
 def as_column(value: Any, table: Table) -> Any:
@@ -95,4 +190,4 @@ def as_column(value: Any, table: Table) -> Any:
     return pd.Series(value, table.frame.index)
 
 
-VERBS = (select, filter_, derive)
+VERBS = (select, filter_, derive, transform, join, summarize)
