@@ -15,7 +15,6 @@ import numpy as np
 from vinelang.estimation.arrays import Floats, Singles
 from vinelang.estimation.lanes import LANES
 from vinelang.estimation.least_squares import Regression, new_regression, pose
-from vinelang.estimation.lts_factors import subset_size
 from vinelang.estimation.lts_search import MOST_STEPS, NOISE_ROWS, Effort, whiten
 from vinelang.estimation.lts_steps import Subsets, new_subsets
 
@@ -27,6 +26,7 @@ _SUBSAMPLES = 3
 _SUBSAMPLE_ROWS, _SUBSAMPLE_ROWS_PER_VARIABLE = 1000, 25
 # On a long table, smaller gains in the objective are far below its sampling error.
 _LONG_TOLERANCE = 1e-6
+_MOST_EXCHANGES = 50
 
 # Takes a regression, its subset size or reach, a tolerance and a count of steps. Returns the objective.
 Descent = Callable[[Regression, Any, float, int], float]
@@ -38,6 +38,7 @@ class Method(NamedTuple):
     start: Callable[[Regression, Subsets, int], None]
     rounds: Callable[[Floats, Subsets, int, Singles, Effort, int, float], float]
     descent: Descent
+    exchange: Callable[[Regression], bool] | None
     work: int  # what the rounds may cost, so that small samples, with the most local minima, get the most
     restart: float
     tolerance: float
@@ -54,20 +55,34 @@ def noise(seed: int) -> Singles:
     return np.random.default_rng(seed).random((NOISE_ROWS, LANES), dtype=np.float32)
 
 
-def search(variables: Floats, method: Method, breakdown: float, seed: int) -> tuple[Regression, float]:
-    """The best fit found to standardised `variables`, shape (k, n), and its objective."""
+def search(variables: Floats, method: Method, h: int, seed: int) -> tuple[Regression, float]:
+    """The best fit found to standardised `variables`, shape (k, n), on `h` rows, and its objective."""
     k, n = variables.shape
-    h, size = subset_size(n, k, breakdown), max(_SUBSAMPLE_ROWS, _SUBSAMPLE_ROWS_PER_VARIABLE * k)
+    size = max(_SUBSAMPLE_ROWS, _SUBSAMPLE_ROWS_PER_VARIABLE * k)
     if n <= _SUBSAMPLES * size:
-        regression = _explore(variables, method, breakdown, seed)
-        return regression, descend(regression, method.descent, h, method.tolerance)
+        regression = _explore(variables, method, h, seed)
+        return regression, _converge(regression, method, h)
     regression, candidates = _posed(variables), []
     for rows in np.random.default_rng(seed).choice(n, (_SUBSAMPLES, size), replace=False):
         regression.weights[:] = 0
-        regression.weights[rows] = _explore(variables.take(rows, axis=1), method, breakdown, seed).weights
+        regression.weights[rows] = _explore(variables.take(rows, axis=1), method, h * size // n, seed).weights
         candidates.append((method.descent(regression, h, 0.0, 1), regression.weights.copy()))
     regression.weights[:] = min(candidates, key=lambda candidate: candidate[0])[1]
     return regression, descend(regression, method.descent, h, _LONG_TOLERANCE)
+
+
+def _converge(regression: Regression, method: Method, h: int) -> float:
+    """Descend, and go on from any exchange of two rows that gains. Return the objective."""
+    objective = descend(regression, method.descent, h, method.tolerance)
+    for _ in range(_MOST_EXCHANGES):
+        before, weights = objective, regression.weights.copy()
+        if method.exchange is None or objective == 0 or not method.exchange(regression):
+            break
+        objective = descend(regression, method.descent, h, method.tolerance)
+        if objective >= before:  # Ties or rounding misled the exchange.
+            regression.weights[:] = weights
+            return descend(regression, method.descent, h, method.tolerance)
+    return objective
 
 
 def descend(regression: Regression, descent: Descent, bound: float, tolerance: float) -> float:
@@ -88,10 +103,10 @@ def _posed(variables: Floats) -> Regression:
     return regression
 
 
-def _explore(variables: Floats, method: Method, breakdown: float, seed: int) -> Regression:
+def _explore(variables: Floats, method: Method, h: int, seed: int) -> Regression:
     """A regression whose weights are the best that the rounds found."""
     k, n = variables.shape
-    h, regression, subsets = subset_size(n, k, breakdown), _posed(variables), new_subsets(k + 1, n)
+    regression, subsets = _posed(variables), new_subsets(k + 1, n)
     whiten(regression, subsets, np.empty((k + 1, n)))
     method.start(regression, subsets, h)
     rounds = min(max(method.work // work(n, k), _FEWEST_ROUNDS), _MOST_ROUNDS)

@@ -21,6 +21,7 @@ MOST_STEPS = 1000
 ROBUST_STARTS = 4
 _STEPS = 5
 _OVERSHOOT = 1.2
+_LARGE_PRIME = 2654435761
 # Whitened values are clipped here, so that their products stay finite in single precision.
 _LARGEST = 1e12
 # In standardised units, a smaller residual is rounding error: the row lies on the fit.
@@ -38,9 +39,31 @@ class Effort(NamedTuple):
 
 
 @summing_kernel
+def whiten_block(regression: Regression, start: int, whitened: Floats, leverages: Floats) -> None:
+    """Solve the factor against the data's rows from `start` on, and sum each one's squares.
+
+    The shape of `whitened` says how many of the design's variables to take, and `leverages` how many rows.
+    """
+    factor, n = regression.factor, len(leverages)
+    for i in range(n):
+        leverages[i] = 0.0
+    for a in range(len(whitened)):
+        source, unit = regression.design[a, start:], 1 / factor[a, a] if factor[a, a] > 0 else 0.0
+        for i in range(n):
+            whitened[a, i] = source[i]
+        for b in range(a):
+            loading = factor[a, b]
+            for i in range(n):
+                whitened[a, i] -= loading * whitened[b, i]
+        for i in range(n):
+            whitened[a, i] *= unit
+            leverages[i] += whitened[a, i] ** 2
+
+
+@summing_kernel
 def whiten(regression: Regression, subsets: Subsets, whitened: Floats) -> None:
     """Give the search an equivalent problem that is conditioned well enough for single precision."""
-    design, weights, factor = regression.design, regression.weights, regression.factor
+    design, weights = regression.design, regression.weights
     m, n = design.shape
     for a in range(1, m):
         for i in range(n):
@@ -48,15 +71,9 @@ def whiten(regression: Regression, subsets: Subsets, whitened: Floats) -> None:
     for i in range(n):
         weights[i] = min(1.0, 2 * m / weights[i]) ** 2 / n
     factorise(regression)
+    whiten_block(regression, plain_int(0), whitened, regression.scratch)
     for a in range(m):
-        copy_into(whitened[a], design[a])
-        for b in range(a):
-            loading = factor[a, b]
-            for i in range(n):
-                whitened[a, i] -= loading * whitened[b, i]
-        unit = 1 / factor[a, a] if factor[a, a] > 0 else 0.0
         for i in range(n):
-            whitened[a, i] *= unit
             subsets.design[a, i] = min(max(whitened[a, i], -_LARGEST), _LARGEST)
     tabulate_products(subsets)
 
@@ -135,8 +152,11 @@ def lts_rounds(
 def keep_nearest(regression: Regression, h: int) -> float:
     """Give weight 1 to the h smallest residuals, ties going to earlier rows, and sum their squares."""
     residuals, weights, sizes = regression.residuals, regression.weights, regression.scratch
-    for i in range(len(residuals)):
-        sizes[i] = abs(residuals[i])
+    # Selection takes quadratic time on the V shape that a sorted table gives, so the sizes are scattered.
+    at, stride = 0, _LARGE_PRIME % len(sizes)
+    for i in range(len(sizes)):
+        sizes[i] = abs(residuals[at])
+        at += stride if at + stride < len(sizes) else stride - len(sizes)
     cutoff = kth_smallest(sizes, h - 1)
     total, room = 0.0, h
     for i in range(len(residuals)):

@@ -9,10 +9,10 @@ p (h - 1) times the p-th root of its determinant.
 import numpy as np
 
 from vinelang.estimation.arrays import Floats, Singles
-from vinelang.estimation.compiled import kernel, summing_kernel
+from vinelang.estimation.compiled import kernel
 from vinelang.estimation.lanes import LANES, load, splat, store, vectors
 from vinelang.estimation.least_squares import Regression, factorise
-from vinelang.estimation.lts_search import Effort, draw_starts, keep_best, keep_nearest
+from vinelang.estimation.lts_search import Effort, draw_starts, keep_best, keep_nearest, whiten_block
 from vinelang.estimation.lts_steps import Subsets, solve_lanes, sum_gram, trim
 
 _STEPS = 5
@@ -53,13 +53,16 @@ def _square_distances(design: Singles, factor: Singles, squares: Singles, solved
 
 @kernel
 def _scale_objectives(subsets: Subsets) -> None:
-    """Multiply by the p-th root of the determinant. A singular subset gets 0, the best there is."""
+    """Multiply by the p-th root of the determinant.
+
+    A subset that looks singular gets infinity: in single precision, so does one that takes in far outliers.
+    """
     p = len(subsets.design) - 1
     for lane in range(LANES):
         logarithm = 0.0
         for a in range(1, p + 1):
             logarithm -= np.log(subsets.gram[a * (a + 3) // 2, lane])
-        subsets.objective[0, lane] *= np.exp(logarithm / p) if logarithm < np.inf else 0.0
+        subsets.objective[0, lane] *= np.exp(logarithm / p)
 
 
 @kernel
@@ -80,28 +83,14 @@ def mcd_rounds(
     return lowest
 
 
-@summing_kernel
+@kernel
 def _measure(regression: Regression, whitened: Floats) -> None:
     """Put each row's distance under the factored covariance in the residuals."""
-    design, factor = regression.design, regression.factor
-    m, n = design.shape
-    for start in range(0, n, _BLOCK):
-        sizes = regression.residuals[start : start + _BLOCK]
-        for i in range(len(sizes)):
-            sizes[i] = 0.0
-        for a in range(1, m):
-            source, mean, unit = design[a, start:], factor[a, 0] / factor[0, 0], 1 / factor[a, a]
-            for i in range(len(sizes)):
-                whitened[a, i] = source[i] - mean
-            for b in range(1, a):
-                loading = factor[a, b]
-                for i in range(len(sizes)):
-                    whitened[a, i] -= loading * whitened[b, i]
-            for i in range(len(sizes)):
-                whitened[a, i] *= unit
-                sizes[i] += whitened[a, i] ** 2
-        for i in range(len(sizes)):
-            sizes[i] = np.sqrt(sizes[i])
+    residuals, intercept = regression.residuals, 1 / regression.factor[0, 0] ** 2
+    for start in range(0, len(residuals), _BLOCK):
+        whiten_block(regression, start, whitened, residuals[start : start + _BLOCK])
+    for i in range(len(residuals)):
+        residuals[i] = np.sqrt(max(residuals[i] - intercept, 0.0))
 
 
 @kernel

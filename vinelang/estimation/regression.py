@@ -12,6 +12,7 @@ import numpy as np
 from vinelang.errors import InputError, counted
 from vinelang.estimation import checks, lts_factors
 from vinelang.estimation.arrays import Flags, Floats, Integers
+from vinelang.estimation.exchange import lts_exchange
 from vinelang.estimation.least_squares import Regression, ols_batch
 from vinelang.estimation.long_search import WORK_PER_CALL, Method, descend, noise, search, work
 from vinelang.estimation.lts_search import (
@@ -30,8 +31,10 @@ from vinelang.parallel import parallel_map
 
 _LTS_EDGE = Effort(rounds=2, fresh=1, slack=0.02, restart=0.15)
 _MM_EDGE = Effort(rounds=3, fresh=2, slack=0.02, restart=0.15)
-_LTS_ALONE = Method(start_robustly, lts_rounds, lts_descent, work=10_000_000, restart=0.15, tolerance=1e-10)
-_S_ALONE = Method(start_robustly, s_rounds, s_descent, work=5_000_000, restart=0.15, tolerance=1e-13)
+_LTS_ALONE = Method(
+    start_robustly, lts_rounds, lts_descent, lts_exchange, work=10_000_000, restart=0.15, tolerance=1e-10
+)
+_S_ALONE = Method(start_robustly, s_rounds, s_descent, None, work=5_000_000, restart=0.15, tolerance=1e-13)
 # An MM fit flags the rows with a smaller weight.
 _NEGLIGIBLE_WEIGHT = 0.01
 
@@ -99,7 +102,7 @@ def fit_lts(
     problem = _Problem(x, y, estimator, names)
     (k, n), breakdown = problem.variables.shape, estimator.breakdown
     h, raw_factor = lts_factors.subset_size(n, k, breakdown), lts_factors.raw_factor(n, k, breakdown)
-    regression, objective = problem.search(_LTS_ALONE, breakdown, seed)
+    regression, objective = problem.search(_LTS_ALONE, h, seed)
     raw_coefficients = problem.coefficients(regression)
     lts_reweight(regression, lts_factors.OUTLIER_CUTOFF * raw_factor, objective / h)
     residuals, flagged = regression.residuals * problem.unit, regression.weights == 0
@@ -126,7 +129,8 @@ def fit_mm(
 ) -> MmFit:
     """The MM regression (Yohai 1987) of `y`, shape (n,), on `x`, shape (n, k - 1)."""
     problem = _Problem(x, y, estimator, names)
-    regression, reach = problem.search(_S_ALONE, 0.5, seed)
+    k, n = problem.variables.shape
+    regression, reach = problem.search(_S_ALONE, lts_factors.subset_size(n, k, 0.5), seed)
     raw_coefficients, scale = problem.coefficients(regression), reach / S_REACH
     descend(regression, m_descent, _tuning(estimator.efficiency) * scale, 1e-14)
     return MmFit(
@@ -151,9 +155,7 @@ class _Problem:
         refuse_gaps(y[:, None], ["the response"])
         checks.refuse_constant_columns(x, names)
         if (y == y[0]).all():
-            raise InputError(
-                "the same value is on every row of the response", "choose a response that varies"
-            )
+            raise InputError("the same value is on every row of the response", "choose a response that varies")
         self._predictors = Standardised.of(x, names)
         covariance, hint = self._predictors.bounded_covariance(), "or drop one of the others"
         refuse_singular(covariance, names, "the predictors are collinear", hint, SMALLEST_EIGENVALUE)
@@ -161,13 +163,11 @@ class _Problem:
         self.variables = np.vstack([self._predictors.variables, response])
         self._centre, self.unit = float(centre[0]), float(spread[0])
 
-    def search(self, method: Method, breakdown: float, seed: int) -> tuple[Regression, float]:
-        regression, objective = search(self.variables, method, breakdown, seed)
-        k, n = self.variables.shape
-        for _ in range(k):
+    def search(self, method: Method, h: int, seed: int) -> tuple[Regression, float]:
+        regression, objective = search(self.variables, method, h, seed)
+        for _ in range(len(self.variables)):
             if not _recall_a_row(regression):
                 break
-            h = lts_factors.subset_size(n, k, breakdown)
             objective = descend(regression, method.descent, h, method.tolerance)
         return regression, objective
 
@@ -238,9 +238,7 @@ class Regressor:
         count, k = problems.shape
         size = max(1, min(WORK_PER_CALL // work(variables.shape[1], k), -(-count // self.jobs)))
         batches = [problems[start : start + size] for start in range(0, count, size)]
-        return np.concatenate(
-            list(parallel_map(lambda batch: self._fit(variables, batch), batches, self.jobs))
-        )
+        return np.concatenate(list(parallel_map(lambda batch: self._fit(variables, batch), batches, self.jobs)))
 
     def _fit(self, variables: Floats, problems: Integers) -> Floats:
         if isinstance(self.estimator, LTS):

@@ -56,9 +56,7 @@ def sample_covariance(x: Floats, names: Sequence[str] | None = None) -> Scatter:
     return scatter
 
 
-def checked_table(
-    x: Floats, names: Sequence[str] | None, rows: int, method: str
-) -> tuple[Floats, Sequence[str]]:
+def checked_table(x: Floats, names: Sequence[str] | None, rows: int, method: str) -> tuple[Floats, Sequence[str]]:
     """`x` in double precision and its names, for a method that needs `rows` rows and moving columns."""
     x, p = np.asarray(x, dtype=np.float64), x.shape[1]
     names = checks.column_names(x, names)
@@ -97,9 +95,7 @@ def refuse_singular(
     loadings = np.abs(np.linalg.eigh(correlation).eigenvectors[:, 0])
     *others, last = checks.named(names, loadings > 1e-2 * loadings.max())
     nearly = "all but " if is_definite(correlation) else ""
-    raise InputError(
-        f"{cause}: {last} is {nearly}a combination of {listing(others)}", checks.dropping([last]), hint
-    )
+    raise InputError(f"{cause}: {last} is {nearly}a combination of {listing(others)}", checks.dropping([last]), hint)
 
 
 def heaped(variables: Floats, ties: int) -> Flags:

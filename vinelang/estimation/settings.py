@@ -35,9 +35,7 @@ class MM:
 
     def __post_init__(self) -> None:
         if not 0.5 <= self.efficiency < 1:
-            raise InputError(
-                f"an efficiency of {self.efficiency:g} is out of range", "give one from 0.5 to below 1"
-            )
+            raise InputError(f"an efficiency of {self.efficiency:g} is out of range", "give one from 0.5 to below 1")
 
 
 @dataclass(frozen=True)

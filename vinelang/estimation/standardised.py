@@ -12,6 +12,8 @@ from vinelang.estimation import checks, marginals
 from vinelang.estimation.arrays import Floats, Integers
 from vinelang.estimation.scatter import (
     FEWEST_TIES,
+    NEARLY_SINGULAR,
+    SMALLEST_EIGENVALUE,
     Scatter,
     heaped,
     refuse_heaps,
@@ -71,18 +73,19 @@ class Standardised:
         sizes = np.einsum("ij,ij->j", self.variables, self.variables) / (2 * len(self.variables))
         return self.in_table_order(weighted_scatter(self.variables, 1 / np.maximum(sizes, 1)).covariance)
 
-    def scatter(self, weights: Floats, method: str) -> Scatter:
+    def scatter(self, weights: Floats, method: str, floor: float = SMALLEST_EIGENVALUE) -> Scatter:
         """Of the weighted variables, unless the weights leave some direction without variance."""
         scatter = weighted_scatter(self.variables, weights)
         cause = f"{method} is singular on the {np.count_nonzero(weights)} most central rows"
-        refuse_singular(self.in_table_order(scatter.covariance), self.names, cause)
+        refuse_singular(self.in_table_order(scatter.covariance), self.names, cause, floor=floor)
         return scatter
 
     def reweighted(self, weights: Floats, factor: float, method: str) -> tuple[Floats, Floats]:
         """The final location and covariance, in the table's order and units."""
-        scatter = self.scatter(weights, method)
+        scatter = self.scatter(weights, method, NEARLY_SINGULAR)
         # Tied rows look central, so trimming can leave little else of a column.
-        shrunk = heaped(self.variables, max(FEWEST_TIES, len(weights) // 10))
+        n = len(weights)
+        shrunk = heaped(self.variables, max(FEWEST_TIES, min(n // 3, 10), n // 10))
         if shrunk.any():
             tied = self.variables[shrunk]
             variances = np.minimum(marginals.scales(tied, "qn") ** 2, tied.var(axis=1))
