@@ -1,31 +1,29 @@
-"""The published LTS D-vine at n = 200, p = 20, against the same 380 regressions by R's ltsReg.
+"""The published D-vine at n = 200, p = 20, against the same 380 regressions by R's ltsReg and lmrob.
 
-One thread each, in CPU seconds. R is spared the robust distances that it computes by default (mcd = FALSE).
-Needs Rscript with robustbase. Real weekly windows are added when VINELANG_DATA names the data folder.
+Our time is that of the whole fit: checks, scales and the matrix as well as the regressions. The objectives
+are the trimmed sum of squares and the S-scale. Real weekly windows are added when VINELANG_DATA names the
+data folder.
 """
 
 import os
-import subprocess
-import tempfile
-import time
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
+from peers import Race, Run, least_seconds, report, run_r
 
 from vinelang.data.benchmark_samples import contaminated
 from vinelang.estimation.arrays import Floats, Integers
 from vinelang.estimation.marginals import standardise
 from vinelang.estimation.partials import edge_problems
-from vinelang.estimation.regression import lts_regressions
-from vinelang.estimation.settings import LTS, DVine
+from vinelang.estimation.regression import lts_regressions, mm_regressions
+from vinelang.estimation.settings import LTS, MM, DVine
 from vinelang.estimation.structures import tree_edges, vine_matrix
 from vinelang.estimation.vine import fit_vine
 
 ROWS, COLUMNS = 200, 20
-LEAST_SPEED_UP, WORST_OBJECTIVE = 50, 1.01
 
 
 def samples() -> Iterator[tuple[str, Floats]]:
@@ -43,56 +41,23 @@ def problems_by_tree() -> list[Integers]:
     return [edge_problems(tree_edges(matrix, tree)) for tree in range(1, COLUMNS)]
 
 
-def run_r(x: Floats) -> tuple[float, Floats]:
-    with tempfile.TemporaryDirectory() as folder:
-        data, listed = Path(folder) / "x.csv", Path(folder) / "problems.txt"
-        np.savetxt(data, x, delimiter=",")
-        listed.write_text(
-            "".join(" ".join(map(str, row + 1)) + "\n" for t in problems_by_tree() for row in t)
-        )
-        printed = subprocess.check_output(
-            ["Rscript", Path(__file__).with_suffix(".R"), data, listed],
-            env=os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
-        )
-    seconds, *objectives = map(float, printed.split())
-    return seconds, np.array(objectives)
-
-
-def our_seconds(x: Floats) -> float:
-    """The median time of the whole fit: checks, scales and the matrix as well as the regressions."""
-    times = []
-    for _ in range(9):
-        start = time.process_time()
-        fit_vine(x, DVine(), LTS(), refine=False)
-        times.append(time.process_time() - start)
-    return float(np.median(times))
-
-
-def our_objectives(x: Floats) -> Floats:
+def objectives(x: Floats, estimator: LTS | MM, problems: Integers) -> Floats:
     variables, _, spread = standardise(x.T)
-    return np.concatenate(
-        [
-            lts_regressions(variables, problems, LTS(), seed=0).objectives * spread[problems[:, -1]] ** 2
-            for problems in problems_by_tree()
-        ]
-    )
+    unit = spread[problems[:, -1]]
+    if isinstance(estimator, LTS):
+        return lts_regressions(variables, problems, estimator, seed=0).objectives * unit**2
+    return mm_regressions(variables, problems, estimator, seed=0).scales * unit
 
 
-def main() -> int:
-    print(f"{'sample':22}{'R, s':>8}{'ours, ms':>10}{'speed-up':>10}{'objective, ours / R':>21}")
-    met = True
-    for name, x in samples():
-        r_seconds, r_objectives = run_r(x)
-        seconds = our_seconds(x)
-        ratio = np.exp(np.log(our_objectives(x) / r_objectives).mean())
-        print(f"{name:22}{r_seconds:8.2f}{1000 * seconds:10.1f}{r_seconds / seconds:10.0f}{ratio:21.4f}")
-        met &= r_seconds / seconds >= LEAST_SPEED_UP and ratio <= WORST_OBJECTIVE
-    print(
-        f"target {'met' if met else 'MISSED'}: speed-up >= {LEAST_SPEED_UP}, objective <= {WORST_OBJECTIVE}"
-    )
-    return 0 if met else 1
+def races() -> Iterator[Race]:
+    trees = problems_by_tree()
+    for estimator, method, target in [(LTS(), "ltsReg", 100), (MM(), "lmrob", 30)]:
+        for name, x in samples():
+            peer = run_r(method, x, [problem for tree in trees for problem in tree])
+            ours = np.log(np.concatenate([objectives(x, estimator, tree) for tree in trees]))
+            seconds = least_seconds(partial(fit_vine, x, DVine(), estimator, refine=False), 9)
+            yield Race(f"{method}, {name}", peer, Run(seconds, ours), target)
 
 
 if __name__ == "__main__":
-    with threadpool_limits(1):
-        raise SystemExit(main())
+    raise SystemExit(report(races()))
