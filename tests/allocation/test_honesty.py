@@ -1,0 +1,97 @@
+"""What a backtest may and may not depend on."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from pandas.testing import assert_frame_equal
+
+import vinelang
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+ROBUST = "p = portfolio minvar target=equal using vine()\nbacktest p window=100 every=10 cost=10bp"
+
+
+def held(backtest, portfolio="p"):
+    return backtest.weights.query("portfolio == @portfolio").pivot(index="date", columns="asset", values="weight")
+
+
+@pytest.mark.realdata
+def test_the_thesis_figures(real_data):
+    # The example's own statements, but for the slow vine strategies and the files that it writes.
+    script = (EXAMPLES / "allocation.vine").read_text().partition("show bt")[0].replace("dvine, paper, capm", "capm")
+    session = vinelang.Session(prices=real_data / "thesis20_weekly.csv", sectors=real_data / "thesis20_sectors.csv")
+    backtest = session.run(script)
+    percent = 100 * backtest.summary
+    assert len(backtest.returns) == 783
+    assert percent.loc["SP500", "sd"] == pytest.approx(2.6736, abs=5e-5)
+    assert percent.loc["naive", ["mean", "sd"]].tolist() == pytest.approx([0.1972, 2.4127], abs=5e-5)
+    assert percent.loc["naive", "ir"] == pytest.approx(15.86, abs=5e-3)
+
+
+def test_later_data_cannot_change_earlier_weights(run, market):
+    changed = market.copy()
+    changed.iloc[130:] = market.iloc[130:, ::-1].to_numpy() * -2
+    changed.iloc[135:, 0] = np.nan
+    before, after = held(run(ROBUST)), held(run(ROBUST, changed))
+    assert_frame_equal(before.iloc[:31], after.iloc[:31], check_exact=True)
+    assert not np.allclose(before.iloc[31], after.iloc[31])
+
+
+def test_jobs_change_nothing(run):
+    one, three = run(ROBUST), run(ROBUST, jobs=3)
+    assert_frame_equal(one.weights, three.weights, check_exact=True)
+    assert_frame_equal(one.summary, three.summary, check_exact=True)
+
+
+def test_column_order_changes_nothing(run, market):
+    assert_frame_equal(held(run(ROBUST)), held(run(ROBUST, market.iloc[:, ::-1])), atol=1e-8)
+
+
+def test_percent_and_fractions_give_the_same_weights(run, market):
+    in_percent = vinelang.run(f"returns given=percent\n{ROBUST}", data=100 * market)
+    assert_frame_equal(held(run(ROBUST)), held(in_percent), atol=1e-8)
+
+
+@pytest.mark.parametrize("model", ["vine(", "covariance(ledoit_wolf, "])
+def test_a_window_is_a_lone_fit_on_its_rows(run, market, model):
+    backtest = run(f"p = portfolio minvar target=equal using {model}seed=1)\nbacktest p window=100 every=20")
+    lone = run(f"portfolio minvar target=equal using {model}seed=1, window=100, end={market.index[119].date()})")
+    np.testing.assert_allclose(held(backtest).loc[market.index[120]], lone.weights, atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    "recipe",
+    ["p = portfolio minvar target=first.expected_return", "let x = first.volatility\np = portfolio max_weight=4*x"],
+)
+def test_a_recipe_that_looks_ahead_is_refused(refusal, recipe):
+    assert "look ahead" in refusal(f"fit = covariance\nfirst = portfolio\n{recipe}\nbacktest p window=100")
+
+
+def test_a_fit_to_earlier_rows_is_no_look_ahead(run):
+    early = "first = portfolio on filter(date < 2011-06-01)\n"
+    backtest = run(f"{early}p = portfolio max_weight=4*first.volatility\nbacktest p window=100")
+    assert len(backtest.returns) == 60
+
+
+def test_minimum_variance_meets_the_optimality_conditions(run, market):
+    weights = run("portfolio minvar max_weight=30%").weights
+    slopes = market.cov() @ weights
+    at_zero, at_cap = weights == 0, weights > 0.3 - 1e-9
+    level = slopes[~at_zero & ~at_cap]
+    assert at_zero.any() and at_cap.any() and weights.sum() == pytest.approx(1, abs=1e-12)
+    assert np.ptp(level) < 1e-12
+    assert slopes[at_cap].max() < level.mean() < slopes[at_zero].min()
+
+
+def test_target_equal_matches_the_location_of_equal_weights(run):
+    location, weights = run("vine").location, run("vine\nportfolio minvar target=equal").weights
+    assert weights @ location == pytest.approx(location.mean(), abs=1e-12)
+
+
+def test_weights_drift(run, market):
+    data = market.iloc[:4, :2].copy()
+    data.iloc[2:] = [0.1, -0.1]
+    backtest = run("p = portfolio equal\nbacktest p window=2 every=2", data)
+    assert backtest.wealth["p"].tolist() == pytest.approx([1, 1.01])
+    assert held(backtest).iloc[1].tolist() == pytest.approx([0.55, 0.45])
