@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from vinelang.errors import InputError
+from vinelang.estimation.checks import pegged_columns
 from vinelang.estimation.scatter import sample_covariance
 from vinelang.estimation.settings import LTS
 from vinelang.estimation.vine import fit_vine
@@ -75,3 +76,16 @@ def test_bad_options(x, options, message):
 def test_a_breakdown_above_a_half():
     with pytest.raises(InputError, match="out of range"):
         LTS(0.6)
+
+
+@pytest.mark.parametrize("gap", [np.nan, np.inf])
+def test_the_vine_names_a_column_with_a_gap(x, gap):
+    x[7, 1] = gap
+    with pytest.raises(InputError, match="missing or infinite in JPY"):
+        fit_vine(x, names=NAMES)
+
+
+def test_a_peg_that_moves_is_told_from_a_calm_asset_despite_one_jump(x):
+    x *= [1, 2, 0.3, 0.02]
+    x[50, 3] = 20
+    assert pegged_columns(x, NAMES) == ["CNY"]

@@ -13,7 +13,8 @@ from vinelang.estimation.least_squares import new_regression, solve
 from vinelang.estimation.marginals import MAD_FACTOR
 from vinelang.estimation.order_statistics import kth_smallest
 
-_CUTOFF = 5.0  # in MADs
+_CUTOFF = 5.0  # in its variable's MADs
+_ROW_CUTOFF = 3.5  # in its row's MADs
 # More bad cells than this share of a variable are a group of rows apart, not accidents.
 _LARGEST_SHARE = 0.25
 
@@ -29,7 +30,7 @@ def bad_cells(variables: Floats) -> Flags:
             sizes[j] = abs(variables[j, i])
             largest = max(largest, sizes[j])
         if largest > _CUTOFF:
-            limits[i] *= max(1.0, MAD_FACTOR * kth_smallest(sizes, p // 2))
+            limits[i] = max(_CUTOFF, _ROW_CUTOFF * MAD_FACTOR * kth_smallest(sizes, p // 2))
     bad = np.empty((p, n), np.bool_)
     for j in range(p):
         count = 0

@@ -11,6 +11,7 @@ from vinelang.errors import InputError, listing
 from vinelang.estimation.arrays import Flags, Floats
 
 _DUPLICATE_CORRELATION = 1 - 1e-12
+_PEGGED_SPREAD = 0.1  # as a share of the middle column's
 
 
 def column_names(x: Floats, names: Sequence[str] | None) -> Sequence[str]:
@@ -58,6 +59,16 @@ def refuse_flat_columns(x: Floats, names: Sequence[str]) -> None:
             dropping(named(names, tied)),
             "or use longer periods, over which the value moves",
         )
+
+
+def pegged_columns(x: Floats, names: Sequence[str]) -> list[str]:
+    """Those that move, but under a tenth as far as the middle column, by their interquartile ranges.
+
+    This compares sizes across columns, so it is for returns alone. No estimator may depend on it.
+    """
+    low, high = np.quantile(x, [0.25, 0.75], axis=0)
+    spreads = high - low
+    return named(names, spreads < _PEGGED_SPREAD * np.sort(spreads)[len(spreads) // 2])
 
 
 def refuse_duplicates(correlation: Floats, names: Sequence[str]) -> None:

@@ -2,10 +2,10 @@
 
 Rows that are harmless to every low tree can still bend the matrix as a whole. So:
 
-1. Screen: set aside the rows that lie far out in some telling direction.
+1. Screen: blank the single bad cells, and set aside the rows that lie far out in some telling direction.
 2. Fit the vine to the other rows.
-3. Reweight: weigh all rows by their distances under the fit, refit the edges by weighted least
-   squares, and repeat a few times.
+3. Reweight: fill the blanks from the fit, weigh all rows by their distances under it, refit the edges
+   by weighted least squares, and repeat a few times.
 
 Variables are rows here, and standardised: shape (p, n).
 """
@@ -29,9 +29,10 @@ from vinelang.estimation.trees import PartialVine
 
 FEWEST_ROWS = 5
 
-_SCREEN_CUTOFF = 4.0  # in MADs from the median
+_SCREEN_CUTOFF = 3.0  # in MADs from the median
 _ROWS_PER_VARIABLE = 3  # fewer do not pin down a direction that involves every variable
-_PURSUIT_STARTS = 32
+_STALE_SHARE = 0.2
+_PURSUIT_STARTS = 64
 _PURSUIT_STEPS = 5
 _REWEIGHTINGS = 4
 # Weights start to fall, and to fade, at these quantiles of a normal row's squared distance.
@@ -69,11 +70,19 @@ def _screen(variables: Floats, trees: int, regressor: Regressor) -> Flags:
     enough = min((n + 1) // 2, _ROWS_PER_VARIABLE * p)
     fewest = max(enough, rows_needed(regressor.estimator, trees), FEWEST_ROWS)
     outlyingness = np.abs(variables).max(axis=0)
-    if p > 1 and n >= _ROWS_PER_VARIABLE * p:
-        skewed = _skewed_projections(variables, _central(variables, outlyingness, fewest))
-        projections = np.vstack([_residuals(variables, regressor), skewed])
+    # Along a stale variable the tied rows are a tight cluster, beside which all others would look far out.
+    lively = variables[_stale_shares(variables) == 0]
+    if len(lively) > 1 and n >= _ROWS_PER_VARIABLE * p:
+        skewed = _skewed_projections(lively, _central(variables, outlyingness, fewest))
+        projections = np.vstack([_residuals(lively, regressor), skewed])
         outlyingness = np.maximum(outlyingness, _outlyingness(projections))
     return _central(variables, outlyingness, fewest)
+
+
+def _stale_shares(variables: Floats) -> Floats:
+    """The share of the rows on which each variable sits at its median, or 0 if that is small."""
+    shares = (variables == 0).mean(axis=1)
+    return shares * (shares >= _STALE_SHARE)
 
 
 def _central(variables: Floats, outlyingness: Floats, fewest: int) -> Flags:
@@ -100,8 +109,7 @@ def _residuals(variables: Floats, regressor: Regressor) -> Floats:
     problems = (np.arange(p)[:, None] + np.arange(1, p + 1)) % p
     directions = np.eye(p)
     np.put_along_axis(directions, problems[:, :-1], -regressor.coefficients(variables, problems)[:, 1:], 1)
-    # A robust fit to a variable with many ties runs through them, and would show all other rows as outliers.
-    return directions[(variables == 0).mean(axis=1) < 0.25] @ variables
+    return directions @ variables
 
 
 def _skewed_projections(variables: Floats, rows: Flags) -> Floats:
@@ -130,8 +138,10 @@ def _reweight(variables: Floats, bad: Flags, rows: Flags, vine: PartialVine, shr
         spread, correlation = marginals.scales(filled[:, rows], "qn"), vine_correlation(vine)
     # Rows on which nothing moved, such as holidays, say nothing about how far out a typical row lies.
     moving = variables.any(axis=0)
+    # A stale variable's moves are judged by their own size, or its variance would fall with every round.
+    stretch = (1 - _stale_shares(variables)) ** -0.5
     for _ in range(_REWEIGHTINGS):
-        whitener = _whitener(spread, correlation)
+        whitener = _whitener(spread * stretch, correlation)
         fill_cells(filled, variables, bad, centre, whitener)
         distances = ((whitener @ (filled - centre[:, None])) ** 2).sum(axis=0)
         typical = float(marginals.locations(distances[None, rows & moving], "median")[0])

@@ -14,8 +14,9 @@ from vinelang.estimation import checks, marginals, refinement
 from vinelang.estimation.arrays import Floats, Integers
 from vinelang.estimation.correlation import vine_correlation, vine_of
 from vinelang.estimation.regression import Regressor, rows_needed
-from vinelang.estimation.scatter import Scatter, correlation_of
+from vinelang.estimation.scatter import Scatter, correlation_of, refuse_gaps
 from vinelang.estimation.settings import LTS, Estimator, Selected, Structure
+from vinelang.estimation.standardised import canonical_order
 from vinelang.estimation.structures import tree_edges, vine_matrix
 from vinelang.estimation.trees import PartialVine, Search, fit_trees, require_searchable, select_trees
 
@@ -37,7 +38,8 @@ class Edge(NamedTuple):
 class VineFit(Scatter):
     """`matrix` is the whole regular vine, of which the first `trees` trees were fitted.
 
-    `partials[r, c]` belongs to the edge at `matrix[r, c]`. A row of weight 0 was set aside.
+    `partials[r, c]` belongs to the edge at `matrix[r, c]`. Later trees hold 0, unless the refinement
+    shrank them instead. A row of weight 0 was set aside.
     """
 
     matrix: Integers
@@ -67,9 +69,10 @@ def fit_vine(
     names: Sequence[str] | None = None,
     jobs: int = 1,
 ) -> VineFit:
-    """Estimate the location and the covariance of the rows of `x`, which is finite with shape (n, p).
+    """Estimate the location and the covariance of the rows of `x`, shape (n, p).
 
-    `truncate` is the number of trees to fit; None keeps all while n >= 5 p, and else a few.
+    `truncate` is the number of trees to fit; None keeps all while n >= 5 p, and else a few,
+    past which the refinement shrinks the partial correlations instead of setting them to 0.
     As published, `scale` and `location` are taken from each whole column. Refined, they are taken from
     the rows that keep some weight, and `scale` sets the size of the matrix but not its shape.
     """
@@ -81,6 +84,7 @@ def fit_vine(
     if isinstance(plan, Search):
         require_searchable(plan, len(names))
     trees = _trees_to_fit(x, estimator, truncate)
+    refuse_gaps(x, names)
     checks.refuse_flat_columns(x, names)
     variables, medians, units = marginals.standardise(x.T)
     # Bounded, so that one wild row cannot make two columns look alike.
@@ -88,7 +92,7 @@ def fit_vine(
     checks.refuse_duplicates(correlation_of(bounded @ bounded.T), names)
 
     # All work is done with the columns in an order that the data alone decides.
-    order = _canonical_order(variables)
+    order = canonical_order(variables)
     position = np.argsort(order)
     variables = variables[order]
     regressor = Regressor(estimator, seed, jobs)
@@ -137,12 +141,6 @@ def _trees_to_fit(x: Floats, estimator: Estimator, truncate: int | None) -> int:
     trees = min(truncate, p - 1)
     checks.require_rows(x, rows_needed(estimator, trees), f"a vine of {trees} trees", "or use `truncate=auto`")
     return trees
-
-
-def _canonical_order(variables: Floats) -> Integers:
-    # Single precision hides the rounding errors that a change of units brings.
-    keys = [row.tobytes() for row in np.abs(variables).astype(">f4")]
-    return np.array(sorted(range(len(keys)), key=keys.__getitem__))
 
 
 def _relabel(matrix: Integers, labels: Integers) -> Integers:
