@@ -34,7 +34,8 @@ def listing(names: Sequence[object], most: int = 8) -> str:
 def nearest(name: str, known: Iterable[str], likeness: float = 0.6) -> str | None:
     """The known name that `name` is most likely a misspelling of, if any."""
     by_lower_case = {candidate.lower(): candidate for candidate in known}
-    matches = difflib.get_close_matches(name.lower(), by_lower_case, n=1, cutoff=likeness)
+    matches = difflib.get_close_matches(name.lower(), by_lower_case, n=5, cutoff=likeness)
+    matches.sort(key=lambda match: sorted(match) != sorted(name.lower()))  # swapped letters are the likeliest slip
     return by_lower_case[matches[0]] if matches else None
 
 

@@ -26,6 +26,9 @@ from vinelang.runtime.values import (
 )
 from vinelang.syntax import nodes
 from vinelang.syntax.diagnostics import VineError, fault
+from vinelang.syntax.layout import MAX_NESTING
+
+MAX_LIST_ITEMS = 100_000
 
 _KEY = Slot("label", "A row or column, by name or position.", (Kind.NAME, Kind.NUMBER, Kind.DATE))
 _OWNER = Slot("value", "What a cell is taken from.", (Kind.ANY, Kind.COLUMN))
@@ -50,7 +53,7 @@ def _value(node: nodes.Node, slot: Slot, frame: Frame) -> Any:
         case nodes.Call():
             return call(node, slot, frame)
         case nodes.List():
-            return _list(node, slot, frame)
+            return _within_limits(_list(node, slot, frame), node)
         case nodes.Part():
             return names.take_part(evaluate(node.owner, _OWNER, frame), node.path, node.span, frame)
         case nodes.Cell():
@@ -76,7 +79,12 @@ def _name(node: nodes.Name, slot: Slot, frame: Frame) -> Any:
     value = names.resolve(node, slot, frame)
     if isinstance(value, Word) and not node.backticked and node.text not in slot.choice_named:
         verb = frame.run.context.library.verbs.get(node.text)
-        if verb is not None and (verb.gives,) == slot.kinds and frame.variable(node.text) is None:
+        if (
+            verb is not None
+            and slot.kinds[:1] == (verb.gives,)
+            and not slot.takes(Kind.COLUMN)
+            and frame.variable(node.text) is None
+        ):
             return call(nodes.Call(node.span, node), slot, frame)
     return value
 
@@ -88,6 +96,21 @@ def _list(node: nodes.List, slot: Slot, frame: Frame) -> Any:
     if pairs := [each for each in node.items if isinstance(each, nodes.Pair)]:
         return {pair.key.text: item(pair.value) for pair in pairs}
     return [item(each) for each in node.items]
+
+
+def _within_limits(value: Any, node: nodes.Node) -> Any:
+    """Lists of lists can double at each statement, so their size is counted in full."""
+    level, size = [value], 0
+    for _ in range(MAX_NESTING):
+        lists = [each.values() if isinstance(each, dict) else each for each in level if isinstance(each, list | dict)]
+        size += sum(map(len, lists))
+        if size > MAX_LIST_ITEMS:
+            break
+        level = [item for each in lists for item in each]
+        if not level:
+            return value
+    message = f"this list is past the limit of {MAX_LIST_ITEMS:,} items or {MAX_NESTING} levels"
+    raise fault(node.span, message, "keep large data in a table")
 
 
 def _operand(node: nodes.Node, slot: Slot, frame: Frame) -> Any:

@@ -98,6 +98,7 @@ class Frame:
     current: dict[Kind, Any]
     place: Place = ()
     callers: tuple[tuple[Definition, Span | None], ...] = ()
+    rounds: int = 1  # the lengths of the loops around it, multiplied
     prints: bool = False
     by_row: bool = False
     fits_read: set[TableValue] = field(default_factory=set)  # by the statement so far

@@ -160,6 +160,8 @@ def _among(item: Any, options: Any) -> Any:
         return [_among(each, options) for each in item]
     candidates = [plain(each) for each in options]
     kind = element_kind(item)
+    if kind not in SCALARS or any(kind_of(each) not in (*SCALARS, Kind.NONE) for each in candidates):
+        raise InputError("`in` looks for a value or a column among single values", "put text in double quotes")
     for other in {kind_of(each) for each in candidates if each is not None and each == each} - {kind}:
         raise _mismatch("in", kind, other)
     return item.isin(candidates).astype("boolean").mask(item.isna()) if _is_column(item) else item in candidates

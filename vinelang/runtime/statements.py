@@ -20,7 +20,8 @@ from vinelang.syntax.diagnostics import VineError, fault
 from vinelang.syntax.mistakes import loose_expression_fault
 
 MAX_CALL_DEPTH = 50
-MAX_STEPS = 1_000_000
+MAX_ROUNDS = 100_000
+MAX_STEPS = 500_000
 
 _LET = Slot("value", "What `let` keeps.", (Kind.ANY, Kind.COLUMN))
 _LOOPED = Slot("for ... in", "What a loop goes over.", (Kind.LIST, Kind.COLUMN, Kind.NAMED_LIST))
@@ -188,11 +189,14 @@ def _loop(statement: nodes.For, frame: Frame) -> Any:
         run_block(statement.body, replace(frame, place=(*frame.place, statement, None)))
         _forget([statement], frame)
         return Unknown()
+    rounds = frame.rounds * len(items)
+    if rounds > MAX_ROUNDS:
+        message = f"this loop would run more than the limit of {MAX_ROUNDS:,} rounds"
+        raise Exhausted(fault(statement.items.span, message, "work on whole columns instead of looping over rows"))
     value = None
     for round_, item in enumerate(items.values() if isinstance(items, dict) else items):
-        _count_step(statement, frame)
         frame.scope.variables[statement.target] = Binding(plain(item), frozenset(frame.fits_read))
-        value = run_block(statement.body, replace(frame, place=(*frame.place, statement, round_)))
+        value = run_block(statement.body, replace(frame, place=(*frame.place, statement, round_), rounds=rounds))
     return value
 
 
@@ -219,7 +223,9 @@ def call_definition(definition: Definition, arguments: dict[str, Any], node: nod
         scope.current[Kind.RISK_MODEL] = arguments["using"]
     callers = (*caller.callers, (definition, node.span))
     top = definition.home or run.main
-    frame = Frame(run, scope, top, scope.current, (*caller.place, node.span), callers, fits_read=caller.fits_read)
+    frame = Frame(
+        run, scope, top, scope.current, (*caller.place, node.span), callers, caller.rounds, fits_read=caller.fits_read
+    )
     for parameter in definition.node.parameters:
         if parameter.name in arguments:
             value = arguments[parameter.name]

@@ -7,11 +7,10 @@ from typing import Any
 
 from vinelang.errors import InputError
 from vinelang.runtime.calls import Invocation
+from vinelang.runtime.expressions import MAX_LIST_ITEMS
 from vinelang.runtime.operators import element_kind
 from vinelang.runtime.signatures import Signature, Slot, number, positional
 from vinelang.runtime.values import CURRENT_KINDS, OPERANDS, SCALARS, Kind, Unknown, is_known
-
-MAX_SEQUENCE = 1_000_000
 
 _SEVERAL = (Kind.COLUMN, Kind.LIST, Kind.NAMED_LIST)
 
@@ -40,8 +39,8 @@ def _sequence(call: Invocation, first: float, last: float, by: float) -> list[fl
     if by == 0 or (last - first) / by < 0:
         raise InputError("these steps never reach the end", "change the sign or size of `by`", about="by")
     steps = (last - first) / by + 1e-9
-    if steps >= MAX_SEQUENCE:
-        raise InputError(f"this is more than the limit of {MAX_SEQUENCE:,} numbers", "take larger steps")
+    if steps >= MAX_LIST_ITEMS:
+        raise InputError(f"this is more than the limit of {MAX_LIST_ITEMS:,} numbers", "take larger steps")
     return [round(first + step * by, 12) for step in range(int(steps) + 1)]
 
 
