@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from vinelang.errors import InputError
 from vinelang.runtime.calls import Invocation
 from vinelang.runtime.signatures import Default, Slot, number, verb
-from vinelang.runtime.values import Kind, Method, Part
+from vinelang.runtime.values import Kind, Method, Part, is_known, spell
 from vinelang.verbs.estimation import USING_MODEL, chosen_model, require_model_or_table
 from vinelang.verbs.simulation import WITH_COVARIANCE, simulated
-from vinelang.verbs.slots import SEED, chosen_seed
+from vinelang.verbs.slots import SEED, chosen_seed, sample_size
 
 if TYPE_CHECKING:
     from vinelang.results.outliers import Outliers
@@ -38,8 +38,15 @@ def outliers(call: Invocation, level: float, using: RiskModel | None, on: Table)
     return Outliers(call, chosen_model(call, using, on), None, level)
 
 
+def _verify_sizes(call: Invocation, sizes: Any, **_others: Any) -> None:
+    bounds = sample_size(0, 0)[0].bounds
+    for size in sizes if isinstance(sizes, list) else ():
+        if is_known(size) and (isinstance(size, list) or not bounds.admit(size)):
+            raise InputError(f"`sizes` cannot hold {spell(size)}", f"give {bounds} for each", about="sizes")
+
+
 @verb(
-    "Fit risk models to repeated simulated samples, and score them against the truth.",
+    "Fit risk models or networks to repeated simulated samples, and score them against the truth.",
     Slot(
         "models",
         "The models to compare.",
@@ -50,22 +57,33 @@ def outliers(call: Invocation, level: float, using: RiskModel | None, on: Table)
     ),
     Slot("data", "What to simulate.", choices=WITH_COVARIANCE, default="barrow_wheel", as_table=simulated),
     number("runs", "How many samples.", 50, low=1, high=100_000, whole=True),
+    Slot(
+        "sizes",
+        "Counts of rows, at each of which the study is repeated.",
+        (Kind.LIST,),
+        default=None,
+        items=(Kind.NUMBER,),
+    ),
     SEED,
     gives=Kind.STUDY,
     parts=(
         Part("summary", Kind.RESULT_TABLE, "The median of each measure, for each model and the oracle."),
         Part("runs", Kind.RESULT_TABLE, "A row per run and model."),
+        Part("roc", Kind.RESULT_TABLE, "For networks: the mean true positive rate at each false positive rate."),
     ),
-    pictures=("boxes",),
+    verify=_verify_sizes,
+    pictures=("boxes", "roc", "auc"),
     eager=True,
     example="study vine(), covariance(mcd), covariance(sample) data=barrow_wheel() runs=10",
 )
-def study(call: Invocation, models: list[RiskModel], data: Method, runs: int, seed: int | None) -> Study:
+def study(
+    call: Invocation, models: list[RiskModel], data: Method, runs: int, sizes: list[float] | None, seed: int | None
+) -> Study:
     from vinelang.results.study import Study
 
     if not models:
         raise InputError("the list of models is empty", "name at least one")
-    return Study(call, models, data, runs, chosen_seed(call, seed))
+    return Study(call, models, data, runs, chosen_seed(call, seed), [int(size) for size in sizes or ()])
 
 
 VERBS = (outliers, study)

@@ -1,0 +1,1 @@
+"""Covariance selection: sparse inverse covariances, after Banerjee, El Ghaoui and d'Aspremont."""
