@@ -8,9 +8,10 @@ from typing import Any
 
 import pandas as pd
 
+from vinelang.data.naming import asset_column
 from vinelang.errors import InputError, listing, nearest, suggestion
 
-_SECTOR_NAMES = ("gics", "gics sector", "gics_sector", "sector")
+_SECTOR_NAMES = ("gics", "gics sector", "gics_sector", "gics.sector", "sector")
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,9 +57,11 @@ class Attributes:
 
     @classmethod
     def from_table(cls, table: pd.DataFrame, missing: str | None = None) -> Attributes:
-        """The first column names the asset."""
+        """The first column names the asset, unless another is called ticker or symbol."""
         if table.shape[1] < 2:
             raise InputError("asset attributes need at least two columns", "put the asset first, then its sector")
+        key = asset_column(list(table.columns))
+        table = table[[key, *table.columns.drop(key)]]
         table = table[table.iloc[:, 0].notna()].drop_duplicates()
         assets = pd.Index([str(name).removesuffix(".0") for name in table.iloc[:, 0]], name=table.columns[0])
         if repeated := list(assets[assets.duplicated()].unique()):

@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
+import re
+
 import pandas as pd
 
+from vinelang.data.naming import is_id_name, is_time_name
 from vinelang.errors import InputError, dropping, listing
+
+_POLICY_DATE = re.compile("issue|birth|born|dob|start|incep|entry|effective|lapse|expir|matur", re.IGNORECASE)
 
 
 def is_dated(frame: pd.DataFrame) -> bool:
@@ -20,7 +25,7 @@ def day(date: pd.Timestamp) -> str:
 
 
 def tidy(frame: pd.DataFrame, *, find_dates: bool = True) -> pd.DataFrame:
-    """`frame` in that shape. Dates index the rows if they come first or are called date, and none repeats."""
+    """`frame` in that shape. Dates index the rows if they are a series' time axis, and none repeats."""
     frame = frame.set_axis(pd.Index([str(name) for name in frame.columns]), axis="columns")
     if repeated := list(frame.columns[frame.columns.duplicated()].unique()):
         raise InputError(f"more than one column is named {listing(repeated)}", "give each column its own name")
@@ -32,13 +37,34 @@ def tidy(frame: pd.DataFrame, *, find_dates: bool = True) -> pd.DataFrame:
 
 
 def _date_column(frame: pd.DataFrame) -> str | None:
-    called_date = [name for name in frame.columns if name.lower() == "date"]
-    name = (called_date or frame.columns)[0]
-    column = frame[name]
-    if column.dtype.kind != "M" or column.hasnans or not column.is_unique:
+    name = time_axis(frame)
+    return None if name is None or frame[name].hasnans or not frame[name].is_unique else name
+
+
+def time_axis(frame: pd.DataFrame) -> str | None:
+    """The column that dates the rows of a series. Policies have dates too, but keep their order and their names."""
+    kinds = {name: dtype.kind for name, dtype in frame.dtypes.items()}
+    dated = [name for name, kind in kinds.items() if kind == "M"]
+    called_date = [name for name in dated if name.lower() == "date"]
+    if called_date and frame[called_date[0]].is_monotonic_increasing:
+        return called_date[0]
+    if not dated or (len(dated) > 1 and not called_date):
         return None
-    # A first column of issue dates, in a file of policies, is no time axis.
-    return name if called_date or all(is_numeric(frame[other]) for other in frame.columns[1:]) else None
+    name = (called_date or dated)[0]
+    if not called_date and ("date" in kinds or _POLICY_DATE.search(name)):
+        return None
+    if any(is_id_name(other) or (kind != "f" and _is_yes_or_no(frame[other])) for other, kind in kinds.items()):
+        return None
+    if all(kind in "iuf" for other, kind in kinds.items() if other != name):
+        return name if name == frame.columns[0] or is_time_name(name) else None
+    in_order = frame[name].is_monotonic_increasing or frame[name].is_monotonic_decreasing
+    return name if in_order and is_time_name(name) else None
+
+
+def _is_yes_or_no(column: pd.Series) -> bool:
+    if column.dtype.kind in "iu":
+        return column.min() == 0 and column.max() == 1
+    return column.dtype.kind != "M" and column.iloc[:1000].astype(str).nunique() == 2
 
 
 def numeric_values(frame: pd.DataFrame) -> pd.DataFrame:
@@ -53,7 +79,8 @@ def numeric_values(frame: pd.DataFrame) -> pd.DataFrame:
                 f"the dates in `{name}` do not index the rows{cause}", "keep one row per date", dropping([name])
             )
     if others := [name for name, column in frame.items() if not is_numeric(column)]:
-        raise InputError(f"not every value is a number in {listing(others)}", dropping(others))
+        dates = ['if it holds the dates, give their format: `load ... dates="%d/%m/%Y"`'] * is_time_name(others[0])
+        raise InputError(f"not every value is a number in {listing(others)}", *dates, dropping(others))
     values = frame.astype(float)
     infinite = values.abs() > 1e150
     if infinite.any(axis=None):

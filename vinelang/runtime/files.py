@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import glob
 import os
 import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import BinaryIO
 
@@ -28,10 +30,28 @@ class Files:
         if not at_once and self._promised & {None, path.resolve()}:
             raise NotWrittenYet
         if path.is_dir():
-            raise InputError(f'"{name}" is a folder', "name a file in it", about=name)
+            raise InputError(
+                f'"{name}" is a folder', f'name a file in it, or all: "{Path(name) / "*.csv"}"', about=name
+            )
         if not path.exists():
             raise InputError(f'there is no file "{name}"', _where_to_look(name, path, folder), about=name)
+        if not path.is_file() and not path.is_fifo():
+            raise InputError(f'"{name}" is not an ordinary file', "name a file of data", about=name)
         return path
+
+    def matching(self, pattern: str) -> list[Path]:
+        """The file of that name, or else the files that `*`, `?` and `[...]` in it stand for, by name."""
+        path = self._path(pattern)
+        if not glob.has_magic(pattern) or path.exists():
+            return [self.to_read(pattern)]
+        if any(each is None or fnmatch(str(each), str(path.resolve())) for each in self._promised):
+            raise NotWrittenYet
+        # Brackets are commoner in the name of a folder than as a pattern.
+        for spelling in (str(path).replace("[", "[[]"), str(path)):
+            found = sorted(map(Path, glob.glob(spelling, recursive=True)))  # noqa: PTH207 (may be absolute)
+            if files := [each for each in found if each.is_file() and not each.name.startswith("~$")]:
+                return files
+        raise InputError(f'no file matches "{pattern}"', _where_to_look(pattern, path, Path()), about=pattern)
 
     def script_text(self, path: Path) -> str:
         try:

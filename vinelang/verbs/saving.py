@@ -12,11 +12,15 @@ from vinelang.runtime.signatures import Default, Signature, Slot
 from vinelang.runtime.values import Kind, Unknown, Value
 from vinelang.verbs.slots import TABLES
 
-TABLE_FORMATS = (".csv",)
+TABLE_FORMATS = (".csv", ".xlsx", ".parquet", ".json")
+
+
+def _ending(to: str) -> str:
+    return f".{to.rpartition('.')[2].lower()}"
 
 
 def _export_ending(to: str) -> str | None:
-    return None if to.lower().endswith(TABLE_FORMATS) else f".{to.rpartition('.')[2].lower()}"
+    return None if _ending(to) in TABLE_FORMATS else _ending(to)
 
 
 def _verify(call: Invocation, value: Any, to: Any) -> None:
@@ -31,10 +35,11 @@ def _save(call: Invocation, value: Any, to: str) -> None:
         value.compute()
         write = getattr(value, f"write_{ending[1:]}")
     else:
-        from vinelang.data.writing import write_csv
+        from vinelang.data.writing import write_table
 
         frame = value.as_frame() if isinstance(value, Value) else value
-        write = partial(write_csv, frame.to_frame(frame.name or "value") if frame.ndim == 1 else frame)
+        frame = frame.to_frame(frame.name or "value") if frame.ndim == 1 else frame
+        write = partial(write_table, frame, _ending(to))
     with call.context.files.writing(to) as stream:
         write(stream)
 

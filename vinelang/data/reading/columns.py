@@ -1,0 +1,253 @@
+"""A block's cells to typed columns. The columns of one file settle each other's date order and decimal mark."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from vinelang.data.naming import asset_column, is_id_name, is_time_name
+from vinelang.data.reading import dates, labels, numerals
+from vinelang.data.reading.grid import Cells, flags, matches, sample, without
+from vinelang.data.reading.layout import Block
+from vinelang.data.reading.options import Options, Remarks
+from vinelang.data.reading.vocabulary import ALL_GAPS, ASSET_NAMES, GAPS, field_key
+from vinelang.data.tidy import day
+from vinelang.errors import InputError, listing, suggestion
+
+_is_number = re.compile(numerals.NUMBER_SHAPE).fullmatch
+_is_plain = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII).fullmatch
+_MARK_NAMES = {".": "point", ",": "comma"}
+_MOST_NUMBERED_LEVELS = 12
+
+
+def typed_frame(block: Block, options: Options, remarks: Remarks) -> pd.DataFrame:
+    for name in options.text:
+        if name not in block.names:
+            raise InputError(f"there is no column `{name}`", suggestion(name, block.names, "columns"), about=name)
+    return _Typist(block, options, remarks).frame()
+
+
+def settled_dates(name: str, found: list[dates.Reading], orders: set[str], cells: Cells, place: str) -> dates.Reading:
+    """The one reading that agrees with `orders`, those of the file's other dates."""
+    agreeing = [reading for reading in found if reading.order in orders]
+    if len(found) == 1 or len(agreeing) == 1:
+        return (agreeing or found)[0]
+    first, second = found[:2]
+    row = int((first.dates.notna() & (first.dates != second.dates)).argmax())
+    raise InputError(
+        f'the dates in `{name or "date"}` read both ways: "{cells[row]}"{place} is '
+        f"{first.dates[row]:%d %B %Y} or {second.dates[row]:%d %B %Y}",
+        f'say which, with `dates="{first.form}"` or `dates="{second.form}"`',
+    )
+
+
+@dataclass
+class _Typist:
+    """Sorts the columns by what they seem to hold, then finishes each kind. Columns go by their position."""
+
+    block: Block
+    options: Options
+    remarks: Remarks
+    cells: dict[int, Cells] = field(default_factory=dict)  # without their gaps
+    done: dict[int, object] = field(default_factory=dict)
+    dated: dict[int, list[dates.Reading]] = field(default_factory=dict)
+    written: dict[int, numerals.Numerals] = field(default_factory=dict)
+    marks: set[str] = field(default_factory=set)  # decimal marks that some column proves
+    gaps: set[str] = field(default_factory=set)  # spellings of a gap among the numbers
+
+    def frame(self) -> pd.DataFrame:
+        positions = range(len(self.block.columns))
+        for at in positions:
+            self._sort(at)
+        self._finish_dates()
+        self._finish_numbers()
+        columns = {at: self.done[at] if at in self.done else self._text(at) for at in positions}
+        names = [labels.unguarded(name) for name in self.block.names]
+        return pd.DataFrame(columns).set_axis(names, axis="columns")
+
+    def _is_label(self, at: int) -> bool:
+        name = self.block.names[at]
+        is_asset = (self.options.of_assets and name == asset_column(self.block.names)) or field_key(
+            name
+        ) in ASSET_NAMES[:2]
+        return is_asset or name in self.options.text
+
+    def _sort(self, at: int) -> None:
+        name, cells = self.block.names[at], self.block.columns[at]
+        if self._is_label(at):
+            return
+        if self.options.missing:
+            cells = without(cells, pc.is_in(cells, pa.array(self.options.missing)))
+        some = sample(cells)
+        if not ALL_GAPS.isdisjoint(some):
+            if at == 0 and ALL_GAPS.issuperset(some) and not is_time_name(name):
+                return
+            cells, some = self._without_gaps(cells)
+        self.cells[at] = cells
+        if found := dates.readings(name, cells, some, is_first=at == 0, form=self.options.dates):
+            self.dated[at] = found
+        elif all(map(_is_plain, some)) and self._take_plain(at, some):
+            return
+        elif {cell.lower() for cell in some} <= {"true", "false"} and matches(cells, "(?i)true|false").all():
+            self.done[at] = flags(pc.equal(pc.ascii_lower(cells), "true"))
+        elif not is_id_name(name) and 2 * sum(bool(_is_number(cell)) for cell in some) >= len(some):
+            self.cells[at] = self._without_gaps(cells)[0]
+            self.written[at] = numerals.numerals(self.cells[at])
+
+    def _without_gaps(self, cells: Cells) -> tuple[Cells, list[str]]:
+        cells = without(cells, pc.is_in(cells, pa.array(ALL_GAPS, pa.string())))
+        return cells, sample(cells)
+
+    def _take_plain(self, at: int, some: list[str]) -> bool:
+        name, cells = self.block.names[at], self.cells[at]
+        plain = numerals.plain_numbers(cells)
+        if plain is None:
+            cells = self.cells[at] = self._without_gaps(cells)[0]
+            plain = numerals.plain_numbers(cells)
+        if plain is None:
+            return False
+        numbers = plain.to_numpy()
+        is_whole = all(cell.lstrip("-").isdigit() for cell in some)
+        if (is_whole and numerals.is_code(cells, numbers)) or (is_id_name(name) and matches(cells, ".*[eE].*").any()):
+            self.done[at] = labels.text_column(cells)
+        elif is_whole and np.abs(numbers).max() < 1e15 and not pc.any(pc.match_substring(cells, ".")).as_py():
+            whole = numbers.astype(np.int64)
+            self.done[at] = whole if (whole == numbers).all() else numbers
+        elif numerals.may_be_thousands(cells, some):
+            self.written[at] = numerals.numerals(cells)
+        elif self.options.decimal == "," and pc.any(pc.match_substring(cells, ".")).as_py():
+            return False
+        else:
+            self.done[at] = numbers
+            if "." not in self.marks and any("." in cell for cell in some):
+                self.marks.add(".")
+        return True
+
+    def _finish_dates(self) -> None:
+        orders = {found[0].order for found in self.dated.values() if len(found) == 1}
+        forms: dict[str, list[str]] = {}
+        for at, found in self.dated.items():
+            name, cells = self.block.names[at] or "date", self._without_gaps(self.cells[at])[0]
+            unread = flags(cells.is_valid()) & found[0].dates.isna().to_numpy()
+            if unread.any():
+                raise InputError(
+                    f"{self._cell(at, unread)} is not a date like the others ({found[0].form})",
+                    f"correct it, give the format with `dates=`, or {self._as_gap_or_text(at, unread)}",
+                )
+            differing = (found[0].dates.notna() & (found[0].dates != found[-1].dates)).to_numpy()
+            reading = settled_dates(name, found, orders, cells, f" in {self.block.place(int(differing.argmax()))}")
+            self.done[at] = reading.dates
+            years = f", {day(reading.dates.min())[:4]} to {day(reading.dates.max())[:4]}" * ("%y" in reading.form)
+            forms.setdefault(reading.form + years, []).append(name)
+        self.remarks.notes += [f"Dates in {listing(names)} read as {form}" for form, names in forms.items()]
+
+    def _finish_numbers(self) -> None:
+        numeric = {at: written for at, written in self.written.items() if self._holds_numbers(at, written)}
+        self.marks.update(mark for written in numeric.values() if (mark := written.own_mark))
+        used, percent = set(), []
+        for at, written in numeric.items():
+            mark = self.options.decimal or written.own_mark or self._file_mark(at, written)
+            stray = flags(self.cells[at].is_valid()) & ~written.fits[mark]
+            if stray.any():
+                raise InputError(
+                    f"{self._cell(at, stray)} is not a number like the others (decimal {_MARK_NAMES[mark]})",
+                    f"correct it, or {self._as_gap_or_text(at, stray)}",
+                )
+            values = written.values(mark)
+            if self._unit(at, written, values) == "%":
+                percent.append(self.block.names[at])
+            is_whole = (np.abs(values) < 1e15).all() and not (values % 1).any()
+            has_decimals = pc.any(pc.match_substring(written.digits, mark)).as_py()
+            self.done[at] = values.astype(np.int64) if is_whole and not has_decimals else values
+            if pc.any(pc.match_substring(written.digits, ",")).as_py() or mark == ",":
+                used.add("Decimal commas" if mark == "," else "Commas between thousands")
+        self.remarks.notes += sorted(used)
+        if percent:
+            self.remarks.notes.append(f"Percent signs in {listing(percent)}: 5% is read as 0.05")
+
+    def _holds_numbers(self, at: int, written: numerals.Numerals) -> bool:
+        """Numbers with a stray word, or labels of which some are numbers, such as 1, 2, 3+?"""
+        cells, fits = self.cells[at], written.fits["."] | written.fits[","]
+        words = flags(cells.is_valid()) & ~fits
+        if not words.any():
+            return True
+        if words.sum() > fits.sum():
+            return False
+        numbers = cells.filter(pa.array(fits))
+        is_series = any(at == 0 or is_time_name(self.block.names[at]) for at in self.dated) and all(
+            other in self.done or other in self.written for other in range(len(self.block.columns))
+        )
+        many = len(pc.unique(numbers)) > max(_MOST_NUMBERED_LEVELS, 4 * len(pc.unique(cells.filter(pa.array(words)))))
+        if is_series or many or matches(numbers, r".*[.,]\d.*").any():
+            return True
+        if fits.sum() >= 2 * words.sum():
+            fix = f"if it should hold numbers, correct that cell; else {self._as_gap_or_text(at, words)}"
+            self.remarks.doubts.append((f"{self._cell(at, words)} is no number, so the column is read as text", fix))
+        return False
+
+    def _file_mark(self, at: int, written: numerals.Numerals) -> str:
+        undecided = written.undecided()
+        if len(self.marks) == 1:
+            return next(iter(self.marks))
+        has_comma = pc.any(pc.match_substring(written.digits, ",")).as_py()
+        separator = self.block.grid.separator
+        if not undecided.any() or (not self.marks and (separator == "," or not (has_comma or separator == ";"))):
+            return "."
+        raise InputError(
+            f"{self._cell(at, undecided)} reads both ways, with decimals or with thousands",
+            'give the decimal mark, with `decimal="."` or `decimal=","`',
+        )
+
+    def _unit(self, at: int, written: numerals.Numerals, values: np.ndarray) -> str | None:
+        units = [] if written.units is None else pc.unique(written.units.drop_null()).to_pylist()
+        if not units:
+            return None
+        odd = flags(pc.not_equal(written.units, units[0]))
+        if units[0] == "%":
+            odd = odd | (flags(written.units.is_null()) & (np.abs(values) > 0))
+        if odd.any():
+            hint = "give the whole column in one unit"
+            raise InputError(f"{self._cell(at, odd)} is not in {units[0]}, as others there are", hint)
+        return units[0]
+
+    def _text(self, at: int) -> pd.Series:
+        name, cells = self.block.names[at], self.block.columns[at]
+        if self._is_label(at) or at == 0:
+            text = labels.text_column(cells, self.options.missing)
+        else:
+            text = labels.text_column(cells, (*GAPS, *self.options.missing, *self._gaps_among_numbers(at)))
+        is_key = self._is_label(at) or is_id_name(name) or field_key(name) in ASSET_NAMES
+        spellings = {} if is_key else labels.other_spellings(text)
+        if not spellings or (at == 0 and text.is_unique):
+            return text
+        pairs = [f'"{odd}" as "{usual}"' for odd, usual in spellings.items()]
+        self.remarks.notes.append(f"In {name}, read {listing(pairs, 4)}; `text=` keeps a column as written")
+        return text.replace(spellings)
+
+    def _gaps_among_numbers(self, at: int) -> list[str]:
+        """`NA` among labels is a gap only in a file that writes the gaps in its numbers so."""
+        if at not in self.cells or self.options.of_assets:
+            return []
+        if not self.gaps:
+            self.gaps.add("")
+            for other in self.done:
+                if self.cells[other].null_count > self.block.columns[other].null_count:
+                    self.gaps.update(
+                        pc.unique(self.block.columns[other].filter(self.cells[other].is_null())).to_pylist()
+                    )
+        return [gap for gap in self.gaps if gap and gap.lower() != "none"]
+
+    def _cell(self, at: int, marks: np.ndarray) -> str:
+        row = int(marks.argmax())
+        return (
+            f'"{str(self.cells[at][row])[:40]}" in {self.block.place(row)}, column `{self.block.names[at] or at + 1}`,'
+        )
+
+    def _as_gap_or_text(self, at: int, marks: np.ndarray) -> str:
+        cell, name = str(self.cells[at][int(marks.argmax())])[:40], self.block.names[at]
+        return f'write `missing="{cell}"` if it is a gap' + f', or `text="{name}"` if the column is text' * bool(name)

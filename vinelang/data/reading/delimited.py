@@ -1,0 +1,103 @@
+"""Delimited text to a grid of cells."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+from collections import Counter
+from itertools import islice
+
+import pyarrow as pa
+from pyarrow import csv as arrow_csv
+
+from vinelang.data.reading import limits
+from vinelang.data.reading.grid import Grid, trimmed
+from vinelang.data.reading.options import Remarks
+from vinelang.errors import InputError
+
+_SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}  # a tie goes to the first
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_HEAD_BYTES, _HEAD_LINES = 1 << 18, 200
+_END = "\x00"  # a last line of our own, which an open quote swallows
+
+
+def as_utf8(content: bytes, encoding: str | None, remarks: Remarks) -> bytes:
+    if encoding is not None:
+        try:
+            return content.decode(encoding).removeprefix("\ufeff").encode()
+        except (LookupError, ValueError) as error:
+            raise InputError(f"it is not {encoding} text ({error})", "correct `encoding=`", about="encoding") from None
+    if content.isascii():
+        return content
+    from charset_normalizer import from_bytes
+
+    readings = from_bytes(content, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
+    if not readings:
+        raise InputError("it is not text in a known encoding", 'save it as CSV in UTF-8, or give `encoding="gbk"`')
+    reading = min(readings, key=lambda each: _ENCODINGS.index(each.encoding))
+    if reading.encoding == "cp1252":
+        remarks.notes.append("Text read as Windows-1252; `encoding=` names another")
+    return str(reading).removeprefix("\ufeff").encode()
+
+
+def read_grid(content: bytes, remarks: Remarks) -> Grid:
+    """`content` is UTF-8."""
+    if (position := content.find(b"\0")) >= 0:
+        line = content.count(b"\n", 0, position) + 1
+        raise InputError(f"line {line} holds a null character, so this is not plain text", "save it as CSV in UTF-8")
+    head = content[:_HEAD_BYTES].decode(errors="ignore")
+    if re.match(r"\s*<(!doctype|html|\?xml|table)", head, re.IGNORECASE):
+        raise InputError("it is a web page or XML, not a table", "download it again, or save it as CSV or .xlsx")
+    lines = list(islice(io.StringIO(head, newline=None), _HEAD_LINES))
+    separator = max(_SEPARATORS, key=lambda each: _even_rows(lines, each))
+    if not _even_rows(lines, separator):
+        separator = ","
+    elif separator != ",":
+        remarks.notes.append(f"Separated by {_SEPARATORS[separator]}")
+    first_line = re.match(rb"[^\r\n]*", content)
+    width = first_line.group().count(separator.encode()) + 1 if first_line else 1
+    limits.check_shape(1, width)
+    return _rectangle(content, separator, width) or _ragged(content.decode(), separator)
+
+
+def _even_rows(lines: list[str], separator: str) -> int:
+    """How many lines the separator cuts into equally many cells."""
+    widths = Counter(re.sub(r'"[^"]*"', "", line).count(separator) for line in lines)
+    return max((count for width, count in widths.items() if width), default=0)
+
+
+def _rectangle(content: bytes, separator: str, width: int) -> Grid | None:
+    """The quick way, for a file whose rows are all as long as its first."""
+    quoted = b'"' in content
+    if quoted and (content.count(b'"') % 2 or f'{separator} "'.encode() in content):
+        return None
+    names = [str(position) for position in range(width)]
+    try:
+        table = arrow_csv.read_csv(
+            pa.BufferReader(content),
+            arrow_csv.ReadOptions(column_names=names, block_size=max(1 << 22, width << 14)),
+            arrow_csv.ParseOptions(delimiter=separator, newlines_in_values=quoted, ignore_empty_lines=False),
+            arrow_csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.string()),
+                null_values=[""],
+                strings_can_be_null=True,
+                check_utf8=False,
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    return Grid([trimmed(column) for column in table.columns], separator)
+
+
+def _ragged(text: str, separator: str) -> Grid:
+    rows: list[tuple[str, ...]] = []
+    hint = 'close the quote; inside quotes, a quote is written twice ("")'
+    try:
+        lines = io.StringIO(f"{text}\n{_END}", newline="")
+        rows.extend(map(tuple, csv.reader(lines, delimiter=separator, skipinitialspace=True)))
+    except csv.Error:
+        raise InputError(f"a cell in line {len(rows) + 1} is too long, or has an open quote", hint) from None
+    if rows.pop() != (_END,):
+        raise InputError(f"a quote in line {len(rows) + 1} is never closed", hint)
+    return Grid.of_rows(rows, separator)

@@ -1,0 +1,92 @@
+"""The cells of a file as text, before anything is known of its header or its types."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import zip_longest
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from vinelang.data.reading import limits
+
+Cells = pa.ChunkedArray
+Integers = NDArray[np.int64]
+NO_TEXT = pa.scalar(None, pa.string())
+_PADDING = " \t\r\n\x1a\xa0\u2007\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Cells are trimmed, and null if empty. `widths` are the rows' own lengths, where those differ."""
+
+    columns: list[Cells]
+    separator: str | None = None  # none in a spreadsheet
+    widths: Integers | None = None
+
+    @classmethod
+    def of_rows(cls, rows: Sequence[Sequence[str]], separator: str | None = None) -> Grid:
+        widths = np.array([len(row) for row in rows], dtype=np.int64)
+        limits.check_shape(len(rows), int(widths.max(initial=0)))
+        pieces = [_transposed(rows[start : start + 2000], int(widths.max())) for start in range(0, len(rows), 2000)]
+        columns = [_trim(pa.chunked_array([pa.concat_arrays(chunks)])) for chunks in zip(*pieces, strict=True)]
+        return cls(columns, separator, widths if separator else None)
+
+    @cached_property
+    def filled(self) -> Integers:
+        """How many cells of each row hold something."""
+        counts = np.full(len(self.columns[0]) if self.columns else 0, len(self.columns))
+        for column in self.columns:
+            if column.null_count:
+                counts -= flags(column.is_null())
+        return counts
+
+    def rows(self, numbers: Sequence[int] | Integers) -> list[list[str]]:
+        first, count = int(numbers[0]), int(numbers[-1] - numbers[0]) + 1
+        wanted = pa.array(np.asarray(numbers) - first)
+        columns = [column.slice(first, count).take(wanted).to_pylist() for column in self.columns]
+        return [[cell or "" for cell in row] for row in zip(*columns, strict=True)]
+
+    def place(self, row: int) -> str:
+        return f"{'line' if self.separator else 'row'} {row + 1}"
+
+
+def _transposed(rows: Sequence[Sequence[str]], width: int) -> list[pa.Array]:
+    columns = [pa.array(column, pa.string()) for column in zip_longest(*rows)]
+    return columns + [pa.nulls(len(rows), pa.string())] * (width - len(columns))
+
+
+def trimmed(cells: Cells) -> Cells:
+    """For cells that are already null if empty. Most columns hold no space at all, which is quick to see."""
+    contents = (np.frombuffer(chunk.buffers()[2] or b"", np.int8) for chunk in cells.chunks)
+    return _trim(cells) if any(content.min(initial=127) <= ord(" ") for content in contents) else cells
+
+
+def _trim(cells: Cells) -> Cells:
+    cells = pc.utf8_trim(cells, _PADDING)
+    return without(cells, pc.equal(cells, ""))
+
+
+def without(cells: Cells, marks: Cells) -> Cells:
+    return pc.if_else(marks, NO_TEXT, cells) if pc.any(marks).as_py() else cells
+
+
+def flags(marks: Cells) -> NDArray[np.bool_]:
+    return marks.fill_null(False).to_numpy(zero_copy_only=False)
+
+
+def matches(cells: Cells, pattern: str) -> NDArray[np.bool_]:
+    return flags(pc.match_substring_regex(cells, f"^(?:{pattern})$"))
+
+
+def sample(cells: Cells, size: int = 48) -> list[str]:
+    """Some of the filled cells, from the start and the end."""
+    if len(cells) <= 2 * size:
+        return cells.drop_null().to_pylist()
+    ends = cells.slice(0, size).to_pylist() + cells.slice(len(cells) - size).to_pylist()
+    found = [cell for cell in ends if cell is not None]
+    return found if len(found) >= 8 else cells.drop_null().slice(0, size).to_pylist()

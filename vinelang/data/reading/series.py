@@ -1,0 +1,193 @@
+"""What is particular to market files: price fields, a row per date and ticker, repeated dates, several files."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from vinelang.data.naming import is_id_name, is_time_name
+from vinelang.data.reading import limits
+from vinelang.data.reading.options import EVERY_FIELD, Remarks
+from vinelang.data.reading.vocabulary import ASSET_NAMES, FIELDS, PRICE_FIELDS, VALUE_NAMES, field_key
+from vinelang.data.tidy import day, is_dated, is_numeric, time_axis
+from vinelang.errors import InputError, counted, listing, suggestion
+
+_GAP_CODES = (-99.99, -999, -999.99, -9999)
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The columns of a file that make its table, by position, and their names there."""
+
+    positions: list[int]
+    names: list[str]
+    is_long: bool = False  # the date, the asset and the value
+
+
+def choose_fields(
+    names: list[str], assets: list[str] | None, wanted: str | None, stem: str, remarks: Remarks
+) -> Choice | None:
+    """None for a file that has no price fields to choose from."""
+    if assets is not None:
+        return _from_two_levels(names, assets, wanted, remarks)
+    keys = [field_key(name) for name in names]
+    time = next((at for at, name in enumerate(names) if is_time_name(name)), None if names[0] else 0)
+    if wanted == EVERY_FIELD or (wanted is None and time is None):
+        return None
+    time = time or 0
+    asset = next((keys.index(key) for key in ASSET_NAMES if key in keys), None)
+    others = [at for at in range(len(names)) if at not in (time, asset)]
+    known = sum(keys[at] in FIELDS for at in others)
+    has_price = any(keys[at] in PRICE_FIELDS for at in others)
+    if wanted is None and asset is not None and not has_price:
+        is_value = len(others) == 1 and (keys[others[0]] in VALUE_NAMES or keys[asset] in ASSET_NAMES[:2])
+        return Choice([time, asset, *others], ["date", names[asset], names[others[0]]], True) if is_value else None
+    if asset is not None and keys[asset] == "currency" and known > 1:
+        asset = None
+    if asset is None and len(others) == 2 and known == 1 and (has_price or wanted):
+        named = [at for at in others if keys[at] in ("name", "id", "code", "company", "variable")]
+        asset = next(iter(named), None)
+    is_record = asset is None and any(is_id_name(names[at]) for at in others) and known < 3
+    if wanted is None and (is_record or not has_price or (asset is None and known < min(3, max(2, len(others))))):
+        return None
+    if asset is None and known > 2:
+        asset = next((at for at in others if keys[at] in ("name", "code", "company")), None)
+    field = names.index(_field([names[at] for at in others], wanted, remarks))
+    if asset is None:
+        return Choice([time, field], ["date", stem])
+    return Choice([time, asset, field], ["date", names[asset], names[field]], is_long=True)
+
+
+def _from_two_levels(fields: list[str], assets: list[str], wanted: str | None, remarks: Remarks) -> Choice:
+    if wanted == EVERY_FIELD:
+        names = [f"{asset} {field}".strip() for asset, field in zip(assets, fields, strict=True)]
+        return Choice(list(range(len(fields))), names)
+    if any(map(is_time_name, fields[1:])):
+        raise InputError("each asset has its own column of dates", "export one column of dates, or a file per asset")
+    field = _field(list(dict.fromkeys(fields[1:])), wanted, remarks)
+    positions = [at for at in range(1, len(fields)) if fields[at] == field]
+    if lacking := sorted(set(assets[1:]) - {assets[at] for at in positions}):
+        raise InputError(f"there is no {field} for {listing(lacking)}", "choose a field that all have, with `field=`")
+    return Choice([0, *positions], ["date", *(assets[at] for at in positions)])
+
+
+def _field(fields: list[str], wanted: str | None, remarks: Remarks) -> str:
+    by_key = {field_key(name): name for name in reversed(fields)}
+    if wanted is None:
+        field = next((by_key[key] for key in PRICE_FIELDS if key in by_key), fields[0] if len(fields) == 1 else None)
+    else:
+        field = wanted if wanted in fields else by_key.get(field_key(wanted))
+    if field is None and wanted is None:
+        raise InputError(f"none of {listing(fields)} is a closing price", "choose one with `field=`")
+    if field is None:
+        raise InputError(f"there is no field `{wanted}`", suggestion(str(wanted), fields, "fields"), about="field")
+    others = [name for name in fields if name != field]
+    remarks.notes.append(f"Price field: {field}" + f"; `field=` takes {listing(others)} or all" * bool(others))
+    return field
+
+
+def tuple_levels(names: list[str]) -> tuple[list[str], list[str] | None]:
+    """Fields and assets from names such as `('Close', 'AAPL')`, which pandas writes for two levels."""
+    pairs = [re.fullmatch(r"\('(.*)', '(.*)'\)", name) for name in names[1:]]
+    if not pairs or not all(pairs):
+        return names, None
+    upper, lower = ([pair.group(level) for pair in pairs if pair] for level in (1, 2))
+    fields, assets = (upper, lower) if field_key(upper[0]) in FIELDS else (lower, upper)
+    return ["date", *fields], ["", *assets]
+
+
+def widened(frame: pd.DataFrame, remarks: Remarks) -> pd.DataFrame:
+    """A column per asset, in the order of their first rows."""
+    dates, assets, values = (frame.iloc[:, at] for at in range(3))
+    if dates.dtype.kind != "M" or not is_numeric(values):
+        cause = "`date` holds no dates" if is_numeric(values) else f"`{values.name}` holds no numbers"
+        raise InputError(f"it seems to have a row per date and asset, but {cause}", "`field=all` reads it as it is")
+    if (unplaced := values.notna() & (dates.isna() | assets.isna())).any():
+        message = f"row {unplaced.argmax() + 1} of the data has a {values.name}, but no date or no {assets.name}"
+        raise InputError(message, "complete that row, or remove it")
+    long = pd.DataFrame({"date": dates, "asset": assets, "value": values}).dropna(subset=["date", "asset"])
+    order = long["asset"].unique()
+    limits.check_shape(long["date"].nunique(), len(order))
+    long = long.dropna().drop_duplicates()
+    if (again := long.duplicated(["date", "asset"])).any():
+        date, asset, _ = long[again].iloc[0]
+        raise _two_values(asset, date, long["value"][(long["date"] == date) & (long["asset"] == asset)])
+    remarks.notes.append(f"One row per date and {assets.name}, turned into a column per {assets.name}")
+    wide = long.pivot(index="date", columns="asset", values="value").reindex(columns=order)
+    return wide.rename(columns=lambda name: str(name).removesuffix(".0")).reset_index(allow_duplicates=True)
+
+
+def _two_values(name: object, date: pd.Timestamp, values: pd.Series, where: str = "") -> InputError:
+    return InputError(
+        f"{name} has two values on {day(date)}{where}: {listing(values.dropna().unique().tolist()[:2])}",
+        "keep one row per date",
+    )
+
+
+def one_row_per_date(frame: pd.DataFrame, place: Callable[[int], str], remarks: Remarks) -> pd.DataFrame:
+    """Drops a row that only repeats another, and refuses one that contradicts it."""
+    name = time_axis(frame)
+    if name is None or not all(is_numeric(frame[other]) for other in frame.columns if other != name):
+        return frame
+    dates = frame[name]
+    again = dates.duplicated() & dates.notna()
+    distinct = frame[~frame.duplicated()] if again.any() else frame
+    clashes = distinct[name].duplicated() & distinct[name].notna()
+    if 4 * (clashes.sum() + dates.isna().sum()) > len(frame) + 1:
+        return frame  # records that happen to have dates
+    if dates.hasnans:
+        raise InputError(f"{place(int(dates.isna().argmax()))} has no date", "add its date, or remove the row")
+    for date in distinct[name][clashes]:
+        rows = distinct[distinct[name] == date]
+        if (differing := rows.nunique() > 1).any():
+            column = differing.idxmax()
+            raise _two_values(column, date, rows[column], f" ({place(rows.index[0])} and {place(rows.index[1])})")
+    if again.any():
+        remarks.notes.append(f"Left out {counted(int(again.sum()), 'repeated row')}")
+    return distinct.groupby(name, as_index=False).first() if clashes.any() else distinct
+
+
+def without_gap_codes(frame: pd.DataFrame, remarks: Remarks) -> pd.DataFrame:
+    """Data libraries write -99.99 or -999 for a gap. Among other large losses, it is a number."""
+    lows = frame.select_dtypes("number").min()
+    for name in lows.index[lows.isin(_GAP_CODES)]:
+        rest = frame[name].mask(frame[name].isin(_GAP_CODES))
+        if not rest.min() < -100:
+            frame = frame.assign(**{name: rest})
+            remarks.notes.append(f"{lows[name]:g} read as a gap")
+    return frame
+
+
+def joined(frames: dict[str, pd.DataFrame], stems: list[str]) -> pd.DataFrame:
+    """Files with other assets stand side by side, and files with other dates one after the other."""
+    pieces: dict[str, dict[str, pd.Series]] = {}
+    is_daily = all(is_dated(frame) and frame.index.normalize().is_unique for frame in frames.values())
+    for (file, frame), stem in zip(frames.items(), stems, strict=True):
+        if not is_dated(frame):
+            raise InputError(f'"{file}" has no dates to join the files on', "load it alone, and use `join`")
+        if is_daily:  # markets close at different hours
+            frame = frame.set_axis(frame.index.normalize())
+        if frame.shape[1] == 1 and field_key(frame.columns[0]) in (*PRICE_FIELDS, *VALUE_NAMES):
+            frame = frame.set_axis([stem], axis="columns")
+        for name, column in frame.items():
+            pieces.setdefault(name, {})[file] = column
+    dates = pd.DatetimeIndex(np.unique(np.concatenate([frame.index for frame in frames.values()])), name="date")
+    dates = dates.normalize().unique() if is_daily else dates
+    limits.check_shape(len(dates), len(pieces))
+    return pd.DataFrame({name: _stacked(name, by_file) for name, by_file in pieces.items()}, dates)
+
+
+def _stacked(name: str, by_file: dict[str, pd.Series]) -> pd.Series:
+    whole = pd.concat(by_file.values()).dropna()
+    if whole.index.is_unique:
+        return whole
+    counts = whole.groupby(level=0).nunique()
+    if counts.max() > 1:
+        date = counts.idxmax()
+        files = [f'"{file}"' for file, column in by_file.items() if date in column.index]
+        raise _two_values(name, date, whole[date], f" in {listing(files, 3)}")
+    return whole[~whole.index.duplicated()]
