@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vinelang.errors import InputError, suggestion
+from vinelang.learning.admission import admitted, check_settings
 from vinelang.learning.dataset import Dataset, Vocabulary
 
 if TYPE_CHECKING:
@@ -59,7 +60,8 @@ class Classifier(ABC):
 
 def fit_classifier(name: str, dataset: Dataset, *, seed: int, jobs: int = 1, **settings: Any) -> Classifier:
     module, fit, _ = _find(name)
-    return getattr(module, fit)(dataset, seed=seed, jobs=jobs, **settings)
+    check_settings(settings)
+    return getattr(module, fit)(admitted(dataset), seed=seed, jobs=jobs, **settings)
 
 
 def restore_classifier(name: str, arrays: Arrays) -> Classifier:

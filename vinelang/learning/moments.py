@@ -1,0 +1,42 @@
+"""Weighted summaries of one column, over the rows where it is known."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from vinelang.estimation.arrays import Floats, Integers
+from vinelang.learning.dataset import Dataset
+
+
+def mean_and_spread(column: Floats, weights: Floats) -> tuple[float, float]:
+    """The spread is the standard deviation, and exactly 0 for a constant or empty column."""
+    known = ~np.isnan(column)
+    column, weights = column[known], weights[known]
+    if not len(column):
+        return 0.0, 0.0
+    if column.min() == column.max():
+        return float(column[0]), 0.0
+    shares = weights / weights.sum()
+    mean = (shares * column).sum()
+    return float(mean), float(np.sqrt((shares * (column - mean) ** 2).sum()))
+
+
+def codes_of(column: Floats, levels: int) -> Integers:
+    """A missing value gets the code `levels`, one past the last."""
+    return np.where(np.isnan(column), levels, column).astype(np.int64)
+
+
+def class_counts(dataset: Dataset, codes: Integers, levels: int) -> Floats:
+    """(classes, levels), from codes as `codes_of` gives them."""
+    cells = np.bincount(dataset.labels * (levels + 1) + codes, dataset.weights, dataset.classes * (levels + 1))
+    return cells.reshape(dataset.classes, levels + 1)[:, :levels].astype(np.float64)
+
+
+def level_weights(dataset: Dataset, column: int) -> Floats:
+    levels = dataset.levels[column]
+    return class_counts(dataset, codes_of(dataset.values[:, column], levels), levels).sum(axis=0)
+
+
+def commonest_levels(weights: Floats, most: int) -> Integers:
+    """The codes, in order, of at most so many levels that occur."""
+    return np.sort(np.argsort(-weights, kind="stable")[: min(most, np.count_nonzero(weights))])

@@ -1,0 +1,180 @@
+"""Nearest neighbours on numeric and categorical columns together.
+
+A squared distance adds 1 for each level that differs, and the squared difference of each number in units of two
+standard deviations, so that a number weighs as much as an even binary column. A column that the row to predict lacks
+is left out. Where a training row lacks it, it adds what it would on average.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vinelang.estimation.arrays import Floats, Integers, Singles
+from vinelang.learning.admission import LARGEST_VALUE
+from vinelang.learning.blockwise import BlockwiseClassifier
+from vinelang.learning.classifiers import Arrays
+from vinelang.learning.dataset import Dataset
+from vinelang.learning.kernels import bare_kernel
+from vinelang.learning.moments import mean_and_spread
+from vinelang.learning.probability import best_blend, blended, class_prior
+from vinelang.learning.stored import require, stored_floats, stored_integers, stored_prior
+
+_CALIBRATION_ROWS = 2000
+_IMPORTANCE_ROWS = 500
+_FARTHEST = 1e6
+_TILE = 2048
+
+
+@bare_kernel
+def _measure(points: Singles, levels: Integers, query: Singles, gap_costs: Singles, distances: Singles) -> None:
+    for start in range(0, len(distances), _TILE):
+        tile = distances[start : start + _TILE]
+        tile[:] = 0.0
+        for column in range(len(levels)):
+            own, gap_cost, others = query[column], gap_costs[column], points[column][start : start + _TILE]
+            if np.isnan(own):
+                continue
+            # Codes differ by 1 or more, so the ceiling turns their difference into a mismatch.
+            ceiling = np.float32(1.0 if levels[column] else np.inf)
+            for row in range(len(tile)):
+                square = (others[row] - own) * (others[row] - own)
+                capped = square if square < ceiling else ceiling
+                tile[row] += gap_cost if np.isnan(square) else capped
+
+
+@bare_kernel
+def _kth_least(distances: Singles, heap: Singles) -> float:
+    """`heap` has k places, and keeps the largest of the k least on top."""
+    heap[:] = np.inf
+    for distance in distances:
+        if distance < heap[0]:
+            hole = 0
+            while 2 * hole + 1 < len(heap):
+                child = 2 * hole + 1
+                if child + 1 < len(heap) and heap[child + 1] > heap[child]:
+                    child += 1
+                if heap[child] <= distance:
+                    break
+                heap[hole] = heap[child]
+                hole = child
+            heap[hole] = distance
+    return heap[0]
+
+
+@bare_kernel
+def _vote(distances: Singles, heap: Singles, labels: Integers, weights: Floats, votes: Floats) -> None:
+    """Every row as near as the k-th votes, so the order of the training rows never matters."""
+    reach = np.float32(_kth_least(distances, heap) * (1 + 1e-5))
+    for row in range(len(distances)):
+        if distances[row] <= reach:
+            votes[labels[row]] += weights[row]
+
+
+@dataclass(frozen=True, eq=False)
+class Neighbours(BlockwiseClassifier):
+    """`points` is (k, n) and scaled. A `scale` of 0 marks a column that does not vary."""
+
+    levels: Integers
+    prior: Floats
+    centre: Floats
+    scale: Floats
+    points: Singles
+    labels: Integers
+    weights: Floats
+    k: int
+    blend: float
+
+    def block_probabilities(self, columns: Floats) -> Floats:
+        return blended(self.vote_shares(_scaled(columns, self.centre, self.scale)), self.prior, self.blend)
+
+    def vote_shares(self, queries: Singles, own_rows: Integers | None = None) -> Floats:
+        """`queries` is (k, m) and scaled. Training rows, whose numbers are `own_rows`, do not vote on themselves."""
+        gap_costs = queries**2 + np.float32(0.25)
+        for column, (codes, shares) in self._level_shares.items():
+            places = np.searchsorted(codes, queries[column]).clip(max=len(codes) - 1)
+            gap_costs[column] = np.where(codes[places] == queries[column], 1 - shares[places], np.nan)
+        queries = np.where(np.isnan(gap_costs), gap_costs, queries)
+        votes = np.zeros((queries.shape[1], len(self.prior)))
+        distances, heap = np.empty(len(self.labels), np.float32), np.empty(self.k, np.float32)
+        for index, (query, costs) in enumerate(zip(queries.T.copy(), gap_costs.T.copy(), strict=True)):
+            _measure(self.points, self.levels, query, costs, distances)
+            if own_rows is not None:
+                distances[own_rows[index]] = np.nan
+            _vote(distances, heap, self.labels, self.weights, votes[index])
+        votes[~votes.any(axis=1)] = self.prior
+        return votes / votes.sum(axis=1, keepdims=True)
+
+    def importance(self) -> Floats:
+        """The rise in leave-one-out log loss when a column is left out, on a sample of the training rows."""
+        rows = _sampled_rows(len(self.labels), _IMPORTANCE_ROWS)
+
+        def loss(without: int) -> float:
+            queries = self.points[:, rows]
+            queries[np.arange(len(queries)) == without] = np.nan
+            own = self.vote_shares(queries, rows)[np.arange(len(rows)), self.labels[rows]]
+            return -np.average(np.log(blended(own, self.prior[self.labels[rows]], self.blend)), 0, self.weights[rows])
+
+        return np.maximum(np.array([loss(column) for column in range(len(self.levels))]) - loss(-1), 0.0)
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        names = ("levels", "prior", "centre", "scale", "points", "labels", "weights")
+        return {name: getattr(self, name) for name in names} | {
+            "k": np.array([self.k]),
+            "blend": np.array([self.blend]),
+        }
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> Self:
+        levels, prior = stored_integers(arrays, "levels", (None,)), stored_prior(arrays)
+        labels = stored_integers(arrays, "labels", (None,), 0, len(prior) - 1)
+        weights = stored_floats(arrays, "weights", labels.shape)
+        require((weights > 0).all(), "weights")
+        return cls(
+            levels,
+            prior,
+            stored_floats(arrays, "centre", levels.shape, -2 * LARGEST_VALUE, 2 * LARGEST_VALUE),
+            stored_floats(arrays, "scale", levels.shape, 0.0, 4 * LARGEST_VALUE),
+            stored_floats(arrays, "points", levels.shape + labels.shape, -1e9, 1e9, gaps=True).astype(np.float32),
+            labels,
+            weights,
+            int(stored_integers(arrays, "k", (1,), 1, len(labels))[0]),
+            stored_floats(arrays, "blend", (1,), 1e-9, 1.0)[0],
+        )
+
+    @cached_property
+    def _level_shares(self) -> dict[int, tuple[Singles, Floats]]:
+        """For each categorical column, the codes that occur in training and their shares."""
+        found = {}
+        for column in np.flatnonzero(self.levels):
+            known = ~np.isnan(self.points[column])
+            if known.any():
+                codes, places = np.unique(self.points[column, known], return_inverse=True)
+                found[int(column)] = codes, np.bincount(places, self.weights[known]) / self.weights[known].sum()
+        return found
+
+
+def fit_knn(dataset: Dataset, *, seed: int, jobs: int, k: int = 17) -> Neighbours:
+    """Seventeen votes are a noisy probability, so they are blended with the prior as far as leave-one-out advises."""
+    levels, labels, weights = np.array(dataset.levels, np.int64), dataset.labels, dataset.weights
+    means, spreads = np.array([mean_and_spread(column, weights) for column in dataset.values.T]).reshape(-1, 2).T
+    centre, scale = np.where(levels, 0.0, means), np.where(levels, spreads > 0, 2 * spreads)
+    points = _scaled(dataset.values.T, centre, scale)
+    model = Neighbours(levels, class_prior(dataset), centre, scale, points, labels, weights, min(k, len(labels)), 0.0)
+    rows = _sampled_rows(len(labels), _CALIBRATION_ROWS)
+    blend = best_blend(model.vote_shares(points[:, rows], rows), labels[rows], weights[rows], model.prior)
+    return replace(model, blend=blend)
+
+
+def _sampled_rows(rows: int, most: int) -> Integers:
+    """A fixed sample, since a restored model has no seed."""
+    return np.random.default_rng(0).permutation(rows)[:most]
+
+
+def _scaled(columns: Floats, centre: Floats, scale: Floats) -> Singles:
+    unit = np.where(scale > 0, scale, np.nan)[:, None]
+    return np.array((columns - centre[:, None]).clip(-_FARTHEST * unit, _FARTHEST * unit) / unit, np.float32, order="C")

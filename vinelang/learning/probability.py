@@ -1,0 +1,49 @@
+"""From counts and scores to probabilities that can be used as they stand."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from vinelang.estimation.arrays import Floats, Integers
+from vinelang.learning.dataset import Dataset
+
+_BLENDS = np.geomspace(0.002, 1.0, 120)
+
+
+def class_prior(dataset: Dataset) -> Floats:
+    """Half a row is added to each class, so that an absent one stays possible."""
+    counts = dataset.class_weights() + 0.5
+    return counts / counts.sum()
+
+
+def softmax(scores: Floats) -> Floats:
+    """By rows."""
+    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+    return odds / odds.sum(axis=1, keepdims=True)
+
+
+def blended(probabilities: Floats, prior: Floats, blend: float) -> Floats:
+    return (1 - blend) * probabilities + blend * prior
+
+
+def best_blend(held_out: Floats, labels: Integers, weights: Floats, prior: Floats) -> float:
+    """The share of the prior that gives held-out predictions their least log loss."""
+    own, base = held_out[np.arange(len(labels)), labels], prior[labels]
+    # One imagined row, whose class got no vote, keeps a small faultless sample from ruling out surprises.
+    imagined = weights.mean() if len(weights) else 1.0
+    fits = [(weights * np.log(blended(own, base, blend))).sum() + imagined * np.log(blend) for blend in _BLENDS]
+    return float(_BLENDS[np.argmax(fits)])
+
+
+def entropy_mass(counts: Floats) -> Floats:
+    """The entropy along the first axis, in nats, times the total there."""
+    return _x_log_x(counts.sum(axis=0)) - _x_log_x(counts).sum(axis=0)
+
+
+def information(table: Floats) -> float:
+    """The mutual information of a two-way table of counts, in nats, times its total."""
+    return max(0.0, float(entropy_mass(table.sum(axis=1)) - entropy_mass(table).sum()))
+
+
+def _x_log_x(x: Floats) -> Floats:
+    return x * np.log(np.maximum(x, 1e-300))

@@ -1,0 +1,1 @@
+"""Decision trees and their ensembles, all grown by one kernel."""

@@ -1,0 +1,91 @@
+"""Growing trees on one dataset, which is sorted once for all of them."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vinelang.estimation.arrays import Floats, Integers, Singles
+from vinelang.learning.dataset import Dataset
+from vinelang.learning.trees import growing
+from vinelang.learning.trees.layout import MISSING_KEY, ROW_BITS, Growth, Sample, Scratch, Segments, Tree
+from vinelang.learning.trees.tree import blank_tree, compacted
+
+
+class Grower:
+    def __init__(self, sample: Sample, classes: int, keys: Integers) -> None:
+        """`keys` has a row for each numeric column, which orders its values, and is used up."""
+        self.sample, self.classes = sample, classes
+        keys <<= ROW_BITS
+        keys |= np.arange(len(sample.labels))
+        keys.sort(axis=1)
+        self._entries = keys
+
+    @classmethod
+    def of(cls, dataset: Dataset) -> Grower:
+        levels = np.array(dataset.levels, np.int64)
+        columns = np.array(dataset.values.T, order="C")
+        keys = np.empty((np.count_nonzero(levels == 0), len(dataset.labels)), np.int64)
+        for ranks, column in zip(keys, np.flatnonzero(levels == 0), strict=True):
+            ranks[:] = np.unique(columns[column], return_inverse=True)[1]
+            ranks[np.isnan(columns[column])] = MISSING_KEY
+        return cls(Sample(columns, levels, dataset.labels), dataset.classes, keys)
+
+    @classmethod
+    def of_singles(cls, columns: Singles, labels: Integers, classes: int) -> Grower:
+        """For numeric columns without gaps. The bits of a single-precision number give its key without a sort."""
+        bits = columns.view(np.int32)
+        keys = np.where(bits < 0, -(bits & MISSING_KEY), bits).astype(np.int64)
+        return cls(Sample(columns.astype(np.float64), np.zeros(len(columns), np.int64), labels), classes, keys)
+
+    def grow(self, weights: Floats, growth: Growth, seed: int = 0) -> Tree:
+        """A tree on the rows of positive weight, with class weights in its table."""
+        rows = np.flatnonzero(weights)
+        scratch = self._scratch(weights)
+        room = 2 * len(rows) + 1
+        stack = Segments(np.empty(room, np.int64), np.empty(room), np.empty((len(self._entries), room), np.int64))
+        stack.rows[: len(rows)], stack.weights[: len(rows)] = rows, weights[rows]
+        for source, target in zip(self._entries, stack.entries, strict=True):
+            growing.keep_inside(source, target, scratch)
+        tree = blank_tree(1024, self.classes)
+        tree.table[0], tree.share[0] = np.bincount(self.sample.labels, weights, self.classes), 1.0
+        frames = np.zeros((32, 6), np.int64)
+        frames[0, growing.END], frames[0, growing.NEXT] = len(rows), -1
+        state = np.array([1, 1, 0, seed % 2147483646 + 1])
+        while (stop := growing.grow(self.sample, growth, tree, stack, frames, state, scratch)) != growing.DONE:
+            if stop == growing.TREE_FULL:
+                tree = Tree(*(_doubled(array) for array in tree))
+            elif stop == growing.STACK_FULL and state[growing.FRAMES] == len(frames):
+                frames = _doubled(frames)
+            elif stop == growing.STACK_FULL:
+                stack = Segments(*(_doubled(array, -1) for array in stack))
+        return compacted(tree, self.sample.levels)
+
+    def _scratch(self, weights: Floats) -> Scratch:
+        levels = self.sample.levels
+        widest = int(levels.max(initial=2))
+        places = max(len(weights), widest)
+        return Scratch(
+            weight=np.empty(len(weights)),
+            inside=weights > 0,
+            sorted_weight=np.empty(places),
+            sorted_label=np.empty(places, np.int64),
+            running=np.empty(places),
+            cut=np.empty(places, np.int64),
+            left=np.empty(places),
+            class_left=np.empty(places),
+            purity=np.empty(places),
+            level_table=np.empty((widest, self.classes)),
+            sorted_as=np.cumsum(levels == 0) - 1,
+            drawn=np.arange(len(levels)),
+            gain=np.zeros(len(levels)),
+            split_entropy=np.zeros(len(levels)),
+            threshold=np.zeros(len(levels)),
+            routes=np.empty((len(levels), widest), np.int32),
+        )
+
+
+def _doubled(array: NDArray[Any], axis: int = 0) -> NDArray[Any]:
+    return np.concatenate([array, np.zeros_like(array)], axis)
