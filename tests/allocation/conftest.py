@@ -27,7 +27,7 @@ def run(market, sectors):
     """The value of a script that starts from the simple returns `data` and the sample covariance."""
 
     def value(code, data=market, jobs=1, returns="", **values):
-        start = f"assets sectors\nreturns given=simple {returns} on data\ncovariance sample\n"
+        start = f"assets sectors\nreturns given=simple {returns} on data\nsample_model = covariance sample\n"
         return vinelang.Session(data=data, jobs=jobs, **{"sectors": sectors, **values}).run(start + code)
 
     return value

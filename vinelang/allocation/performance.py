@@ -2,10 +2,20 @@
 
 from __future__ import annotations
 
-import numpy as np
-from numpy.typing import NDArray
+from typing import NamedTuple
 
-Floats = NDArray[np.float64]
+import numpy as np
+
+from vinelang.allocation.constraints import Floats
+
+
+class Fall(NamedTuple):
+    """From a peak of wealth to its recovery, if any, in periods. The peak -1 is the start."""
+
+    peak: int
+    trough: int
+    recovery: int | None
+    depth: float
 
 
 def drawdowns(returns: Floats) -> Floats:
@@ -14,7 +24,20 @@ def drawdowns(returns: Floats) -> Floats:
     return 1 - wealth / np.maximum(1.0, np.maximum.accumulate(wealth, axis=0))
 
 
-def statistics(returns: Floats, benchmark: Floats | None, turnover: Floats | None, per_year: float) -> dict[str, float]:
+def deepest_falls(returns: Floats, most: int) -> list[Fall]:
+    depths = drawdowns(returns)
+    edges = np.flatnonzero(np.diff(depths > 1e-12, prepend=False, append=False)).reshape(-1, 2).tolist()
+    troughs = [first + int(depths[first:stop].argmax()) for first, stop in edges]
+    falls = [
+        Fall(first - 1, trough, stop if stop < len(depths) else None, float(depths[trough]))
+        for (first, stop), trough in zip(edges, troughs, strict=True)
+    ]
+    return sorted(falls, key=lambda fall: -fall.depth)[:most]
+
+
+def statistics(
+    returns: Floats, benchmark: Floats | None, turnover: Floats | None, per_year: float, riskfree: float = 0.0
+) -> dict[str, float]:
     """`mean`, `sd` and `ir` are those of Zhu (2014): per period, on log(1 + return). The rest are yearly.
 
     Returns are simple. Periods in which the benchmark is missing do not count in comparisons with it.
@@ -32,7 +55,7 @@ def statistics(returns: Floats, benchmark: Floats | None, turnover: Floats | Non
             "ir": _mean(active) / _sd(active),
             "annual_return": np.expm1(_mean(logs) * per_year),
             "annual_volatility": _sd(returns) * np.sqrt(per_year),
-            "sharpe": _mean(returns) / _sd(returns) * np.sqrt(per_year),
+            "sharpe": (_mean(returns) - riskfree / per_year) / _sd(returns) * np.sqrt(per_year),
             "max_drawdown": drawdowns(returns).max(initial=0.0),
             "turnover": np.nan if turnover is None else _mean(turnover) * per_year,
             "tracking_error": _sd(paired - index) * np.sqrt(per_year),

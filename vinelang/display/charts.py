@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 from matplotlib import ticker
@@ -17,11 +19,7 @@ _MOST_BARS = 40
 def wealth(figure: Figure, paths: pd.DataFrame, benchmark: pd.Series | None, subtitle: str) -> None:
     """On a log scale, where equal slopes are equal returns."""
     axes = titled(figure, "Growth of 1", subtitle)
-    axes.plot(paths.index, paths.to_numpy())
-    names = [f"{name}  {path.iloc[-1]:.2f}" for name, path in paths.items()]
-    if benchmark is not None:
-        axes.plot(benchmark.index, benchmark.to_numpy(), color=MUTED, linestyle="--", linewidth=1.2)
-        names.append(f"{benchmark.name}  {benchmark.iloc[-1]:.2f}")
+    _paths(axes, paths, benchmark, lambda path: f"{path.iloc[-1]:.2f}")
     axes.set_yscale("log")
     low, high = axes.get_ylim()
     steps = (1, 1.5, 2, 3, 5, 7) if high < 100 * low else (1, 3)
@@ -29,6 +27,23 @@ def wealth(figure: Figure, paths: pd.DataFrame, benchmark: pd.Series | None, sub
     axes.yaxis.set_major_formatter(ticker.StrMethodFormatter("{x:g}"))
     axes.yaxis.set_minor_locator(ticker.NullLocator())
     axes.set_ylabel("wealth (log scale)")
+
+
+def drawdown(figure: Figure, paths: pd.DataFrame, benchmark: pd.Series | None, subtitle: str) -> None:
+    """How far each path of wealth stands below its peak so far. The legend gives the deepest fall."""
+    axes = titled(figure, "Drawdown", subtitle)
+    index = None if benchmark is None else benchmark / benchmark.cummax() - 1
+    _paths(axes, paths / paths.cummax() - 1, index, lambda path: f"{path.min():.1%}")
+    axes.yaxis.set_major_formatter(ticker.PercentFormatter(1))
+    axes.set_ylabel("below the peak")
+
+
+def _paths(axes: Axes, paths: pd.DataFrame, benchmark: pd.Series | None, note: Callable[[pd.Series], str]) -> None:
+    axes.plot(paths.index, paths.to_numpy())
+    names = [f"{name}  {note(path)}" for name, path in paths.items()]
+    if benchmark is not None:
+        axes.plot(benchmark.index, benchmark.to_numpy(), color=MUTED, linestyle="--", linewidth=1.2)
+        names.append(f"{benchmark.name}  {note(benchmark)}")
     _legend(axes, names)
 
 

@@ -1,79 +1,32 @@
-"""A portfolio: a rule that turns a risk model into weights."""
+"""A portfolio: a mandate applied to the rows and the risk model of one window."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from vinelang.allocation.minimum_variance import mean_range, minimum_variance, require_room
+from vinelang.allocation.constraints import Floats, Linear, sold
+from vinelang.allocation.mandate import Evidence
 from vinelang.display.summary import Grid, Summary
-from vinelang.errors import InputError, counted
-from vinelang.estimation.arrays import Floats
-from vinelang.estimation.scatter import Scatter
+from vinelang.errors import InputError, counted, listing
+from vinelang.results.mandates import PortfolioSpec, refuse_standing_clashes
 from vinelang.results.result import Result, once, part
 from vinelang.results.risk import RiskModel
+from vinelang.results.windows import Market, Window
 from vinelang.runtime.calls import Invocation
-from vinelang.runtime.table import Table
 from vinelang.runtime.values import Kind
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-
-def require_returns(table: Table) -> None:
-    if table.holds is None:
-        hint = "put `returns` before this statement; if they are returns already, `returns given=simple`"
-        raise InputError("a portfolio needs a table of returns", hint)
-    if table.holds == "change":
-        raise InputError("changes in level cannot be invested in", "take `returns` with kind=simple or kind=log")
+_ORDER_COLUMNS = ["held", "target", "trade", "amount"]
 
 
-def simple_returns(values: Floats, table: Table) -> Floats:
-    """Wealth compounds simple returns, whatever kind the estimator saw."""
-    return np.expm1(values) if table.holds == "log" else values
-
-
-@dataclass(frozen=True, kw_only=True)
-class PortfolioSpec:
-    """How to choose weights, as plain data. A numeric `target` is a yearly mean of simple returns."""
-
-    description: str
-    objective: str
-    target: float | str | None
-    min_weight: float
-    max_weight: float
-
-    @property
-    def needs_model(self) -> bool:
-        return self.objective != "equal"
-
-    def weights(self, returns: Floats, per_year: float, estimate: Callable[[], Scatter]) -> Floats:
-        """`returns` are the simple returns from which `estimate` makes the risk model."""
-        count = returns.shape[1]
-        require_room(count, self.min_weight, self.max_weight)
-        if not self.needs_model:
-            return np.full(count, 1 / count)
-        means, target = None, 0.0
-        if self.target == "equal":
-            means = estimate().location
-            target = float(means.mean())
-        elif isinstance(self.target, int | float):
-            means, target = returns.mean(axis=0) * per_year, self.target
-            low, high = mean_range(means, self.min_weight, self.max_weight)
-            if not low - 1e-12 <= target <= high + 1e-12:
-                hint = f"these assets can give {low:.2%} to {high:.2%} a year"
-                raise InputError(f"no portfolio has a mean return of {target:.2%} a year", hint, about="target")
-        return minimum_variance(
-            estimate().covariance, means=means, target=target, min_weight=self.min_weight, max_weight=self.max_weight
-        )
-
-
-class Portfolio(Result):
-    kind = Kind.PORTFOLIO
+class Allocation(Result):
+    """What a portfolio and a frontier share. Figures take weights of shape (p,) or (points, p), and are yearly."""
 
     def __init__(self, call: Invocation, model: RiskModel, spec: PortfolioSpec) -> None:
         super().__init__(call, model.table, [model])
@@ -83,20 +36,57 @@ class Portfolio(Result):
 
     def _rebuild(self) -> None:
         self.model = self.model.on(self.table)
-        require_returns(self.table)
-        if isinstance(self.spec.target, int | float) and np.isnan(self.table.frequency.per_year):
-            raise InputError(
-                "a yearly target needs dates", "add a date column, or `per_year=` to `returns`", about="target"
-            )
-        require_room(self.table.frame.shape[1], min(0, self.spec.min_weight), self.spec.max_weight)
+        is_limited = self.model.spec.window is not None or self.model.spec.end is not None
+        columns = list(self.table.frame.columns)
+        self.mandate = self.spec.mandate(self.table, self.model.assets() if is_limited else columns)
+        self.held = self.spec.held(self.table)
+        refuse_standing_clashes(self.mandate, columns)
 
     @once
-    def _returns(self) -> Floats:
-        return simple_returns(self.model.sample().frame.to_numpy(), self.table)
+    def _window(self) -> Window:
+        assets = self.table.frame.columns.get_indexer(self.model.assets())
+        market = Market.of(self.table, self.model.sample().frame.index)
+        return Window(market, slice(None), assets, self.model.fit, self._jobs)
+
+    @once
+    def _evidence(self) -> Evidence:
+        if self.spec.max_turnover is not None and self.held is None:
+            hint = "give `holdings=`; or name this portfolio and backtest it, which keeps holdings of its own"
+            raise InputError("`max_turnover` needs holdings to count from", hint, about="max_turnover")
+        if lacking := [name for name, size in (self.spec.fixed or {}).items() if size and name not in self._names()]:
+            raise InputError(f"the window has gaps in {listing(lacking)}", "use a window in which they have prices")
+        if self.mandate.needs_model and self.model.spec.compiled:
+            self._output.expect_kernels()
+        return self._window().evidence(self.mandate, self.model.spec)
+
+    def _names(self) -> Sequence[str]:
+        return self._window().names
+
+    def _mean(self, weights: Floats) -> Floats:
+        if self.mandate.expected is not None:
+            return weights @ self.mandate.means(self._evidence())
+        return weights @ self._window().returns.mean(axis=0) * self.table.frequency.per_year
+
+    def _spread(self, weights: Floats, relative: bool) -> Floats:
+        outcomes = self._window().active_returns() if relative else self._window().returns
+        if len(outcomes) < 2:
+            return weights.sum(axis=-1) * np.nan
+        return (outcomes @ weights.T).std(axis=0, ddof=1) * self.table.frequency.per_year**0.5
+
+    def _model_spread(self, weights: Floats, relative: bool) -> Floats:
+        variance = (weights @ self._window().covariance(self.model.spec, relative) * weights).sum(axis=-1)
+        return np.sqrt(np.maximum(variance, 0) * self.table.frequency.per_year)
+
+    def _basis(self) -> list[str]:
+        return [*[f"Risk model: {self.model.spec.description}"] * self.mandate.needs_model, *self.model.basis()]
+
+
+class Portfolio(Allocation):
+    kind = Kind.PORTFOLIO
 
     @once
     def _weights(self) -> Floats:
-        return self.spec.weights(self._returns(), self.table.frequency.per_year, self.model.fit)
+        return self.mandate.weights(self._evidence(), self.held)
 
     def compute(self) -> None:
         self._weights()
@@ -105,46 +95,108 @@ class Portfolio(Result):
     def weights(self) -> pd.Series:
         return self.model.by_asset(self._weights(), "weight")
 
+    def _all_weights(self) -> Floats:
+        return self.weights.reindex(self.table.frame.columns, fill_value=0.0).to_numpy()
+
+    @once
+    def _book(self) -> pd.DataFrame:
+        """A row for each asset that may be held or is. Without holdings, everything is bought."""
+        columns, target = self.table.frame.columns, self._all_weights()
+        held = np.zeros(len(columns)) if self.held is None else self.held
+        trade = np.where(np.abs(target - held) < 1e-12, 0.0, target - held)
+        total = sum(self.spec.holdings.values()) if self.spec.holdings else 1.0
+        book = dict(zip(_ORDER_COLUMNS, (held, target, trade, trade * total), strict=True))
+        return pd.DataFrame(book, pd.Index(columns, name="asset"))[columns.isin(self._names()) | (held != 0)]
+
+    @part
+    def trades(self) -> pd.Series:
+        return self._book()["trade"]
+
+    @part
+    def orders(self) -> pd.DataFrame:
+        return self._book()[self._book()["trade"] != 0].sort_values("trade", kind="stable")
+
+    @part
+    def turnover(self) -> float:
+        return 0.0 if self.held is None else sold(self.held, self._all_weights())
+
     @part
     def risk_contributions(self) -> pd.Series:
-        shares = self._weights() * (self.model.fit().covariance @ self._weights())
-        return self.model.by_asset(shares / shares.sum() + 0.0, "risk_contribution")
+        shares = self._weights() * (self._window().covariance(self.model.spec, self.spec.relative) @ self._weights())
+        return self.model.by_asset(shares / (shares.sum() or np.nan) + 0.0, "risk_contribution")
 
     @part
     def expected_return(self) -> float:
-        return float((self._returns() @ self._weights()).mean() * self.table.frequency.per_year)
+        return float(self._mean(self._weights()))
 
     @part
     def volatility(self) -> float:
-        return float(pd.Series(self._returns() @ self._weights()).std() * self.table.frequency.per_year**0.5)
+        return float(self._spread(self._weights(), False))
 
     @part
     def model_volatility(self) -> float:
-        variance = self._weights() @ self.model.fit().covariance @ self._weights()
-        return float((variance * self.table.frequency.per_year) ** 0.5)
+        return float(self._model_spread(self._weights(), False))
+
+    @part
+    def tracking_error(self) -> float:
+        return np.nan if self.table.benchmark is None else float(self._spread(self._weights(), True))
 
     def axes(self, part: str) -> tuple[Sequence[str] | None, ...] | None:
+        if part == "orders":
+            return None, _ORDER_COLUMNS
         return (self.model.assets(),) if part in ("weights", "risk_contributions") else None
 
     def as_frame(self) -> pd.DataFrame:
         return self.weights.to_frame()
 
     def report(self) -> Summary:
-        held = self.as_frame()
-        body: list[str | Grid] = [*self.model.basis()]
-        figures = f"Per year: mean return {self.expected_return:.2%}, volatility {self.volatility:.2%}"
-        if self.spec.needs_model:
-            body.insert(0, f"Risk model: {self.model.spec.description}")
-            figures += f" over all rows and {self.model_volatility:.2%} in the model"
-            held = held.join(self.risk_contributions)
-        if np.isnan(self.table.frequency.per_year):
-            figures = "No yearly figures: the table has no dates, and `returns` no `per_year=`"
+        held = self.as_frame().join(self.risk_contributions) if self.mandate.needs_model else self.as_frame()
         held = held[held["weight"] != 0].sort_values("weight", ascending=False, kind="stable")
-        body += [figures, f"Holds {len(held)} of {counted(len(self.weights), 'asset')}"]
-        return Summary(f"Portfolio: {self.spec.description}", [*body, Grid(held, dict.fromkeys(held, ".2%"))])
+        body: list[str | Grid] = [*self._basis(), self._figures(), *self._binding_limits()]
+        body += [f"Holds {len(held)} of {counted(len(self.weights), 'asset')}", Grid(held, dict.fromkeys(held, ".2%"))]
+        if self.spec.holdings is not None:
+            body.append(f"{counted(len(self.orders), 'trade')}; one-way turnover {self.turnover:.2%}")
+            in_money = sum(self.spec.holdings.values()) > 2
+            formats = {"held": ".2%", "target": ".2%", "trade": "+.2%", "amount": "+,.2f"}
+            if len(self.orders):
+                body.append(Grid(self.orders if in_money else self.orders.drop(columns="amount"), formats))
+        return Summary(f"Portfolio: {self.spec.description}", body)
+
+    def _figures(self) -> str:
+        if np.isnan(self.table.frequency.per_year):
+            return "No yearly figures: the table has no dates, and `returns` no `per_year=`"
+        mean = "mean return" if self.spec.expected is None else "expected return"
+        figures = f"Per year: {mean} {self.expected_return:.2%}, volatility {self.volatility:.2%}"
+        if self.spec.relative:
+            figures += f", tracking error {self.tracking_error:.2%}"
+        if self.mandate.needs_covariance:
+            figures += f" over all rows and {self._model_spread(self._weights(), self.spec.relative):.2%} in the model"
+        return figures
+
+    def _binding_limits(self) -> list[str]:
+        binding = [
+            each.name
+            for each in self.mandate.constraints(self._evidence(), self.held)
+            if each.option not in ("min_weight", "target") and not (isinstance(each, Linear) and not len(each.rows))
+            if each.excesses(self._weights()).max() > -1e-6
+        ]
+        return [f"At their limits: {listing(binding)}"] if binding else []
 
     def draw_weights(self, figure: Figure) -> None:
         from vinelang.display import charts
 
         held = self.weights[self.weights != 0]
         charts.bars(figure, held, f"Weights: {self.spec.description}", self.model.basis()[0], percent=True)
+
+    def draw_risk_contributions(self, figure: Figure) -> None:
+        from vinelang.display import allocation_charts
+
+        held = self.weights != 0
+        subtitle = f"{self.spec.description}, under {self.model.spec.description}. {self.model.basis()[0]}"
+        allocation_charts.risk_shares(figure, self.weights[held], self.risk_contributions[held], subtitle)
+
+    def draw_trades(self, figure: Figure) -> None:
+        from vinelang.display import charts
+
+        trades = self.orders["trade"] if len(self.orders) else self.trades
+        charts.bars(figure, trades, f"Trades: {self.spec.description}", self.model.basis()[0], percent=True)

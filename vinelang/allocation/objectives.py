@@ -1,0 +1,124 @@
+"""The best fully invested weights by each objective. Covariances have shape (p, p), and means shape (p,).
+
+The cone solver is imported only when needed, since it loads SciPy's sparse matrices.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NoReturn
+
+import numpy as np
+
+from vinelang.allocation import active_set
+from vinelang.allocation.constraints import Constraint, Floats, box, percent
+from vinelang.errors import InputError
+
+if TYPE_CHECKING:
+    from vinelang.allocation.conic import Program
+
+Constraints = Sequence[Constraint]
+
+_NEWTON_STEPS = 500
+
+
+def minimum_variance(covariance: Floats, constraints: Constraints) -> Floats:
+    weights = active_set.least_variance(covariance, constraints, None)
+    if weights is None:
+        weights = _program(len(covariance), constraints).minimise({}, covariance)
+    return _fail(len(covariance), constraints) if weights is None else weights
+
+
+def maximum_sharpe(covariance: Floats, excess: Floats, constraints: Constraints) -> Floats:
+    """`excess` are the means less the risk-free rate. Solved as the least variance for a unit of excess return."""
+    hopeless = InputError(
+        "no portfolio within the limits is expected to beat the risk-free rate",
+        "lower `riskfree`, give `expected=`, or use `minvar`",
+        about="riskfree",
+    )
+    if not excess.any() or (excess.max() <= 0 and box(constraints)[0] >= 0):
+        raise hopeless
+    weights = active_set.least_variance(covariance, constraints, excess)
+    if weights is None:
+        if maximum_return(excess, constraints) @ excess <= 1e-9 * np.abs(excess).max():
+            raise hopeless
+        program = _program(len(excess), constraints, free_scale=True)
+        program.zero({"weights": excess / np.abs(excess).max()}, -1.0)
+        weights = program.minimise({}, covariance)
+    return _fail(len(excess), constraints) if weights is None else weights
+
+
+def maximum_return(means: Floats, constraints: Constraints) -> Floats:
+    weights = _program(len(means), constraints).minimise({"weights": -means / (np.abs(means).max() or 1.0)})
+    return _fail(len(means), constraints) if weights is None else weights
+
+
+def minimum_cvar(returns: Floats, level: float, constraints: Constraints) -> Floats:
+    """The least mean loss over the worst `1 - level` of the rows of `returns` (Rockafellar and Uryasev 2000)."""
+    from scipy.sparse import eye_array
+
+    periods, count = returns.shape
+    program = _program(count, constraints)
+    program.variable("threshold", 1)
+    program.variable("beyond", periods)
+    program.nonnegative({"beyond": eye_array(periods)})
+    program.nonnegative(
+        {"beyond": eye_array(periods), "threshold": np.ones((periods, 1)), "weights": returns / (returns.std() or 1.0)}
+    )
+    weights = program.minimise({"threshold": 1.0, "beyond": 1 / ((1 - level) * periods)})
+    return _fail(count, constraints) if weights is None else weights
+
+
+def risk_parity(covariance: Floats, constraints: Constraints) -> Floats:
+    """The least volatility over the geometric mean of the weights.
+
+    Where no constraint binds, every asset then contributes the same share of the variance.
+    """
+    count = len(covariance)
+    parity = _equal_contributions(covariance)
+    if all(each.holds(parity) for each in constraints):
+        return parity
+    program = _program(count, constraints, free_scale=True)
+    program.logarithms("logs")
+    weights = program.minimise({"logs": -1.0}, covariance)
+    if weights is None or weights.min() <= 0:
+        cause = "risk parity holds some of every asset, and the limits leave no room for that"
+        _fail(count, constraints, InputError(cause, "relax them, or leave assets out with `select`"))
+    return weights
+
+
+def _equal_contributions(covariance: Floats) -> Floats:
+    """Damped Newton steps on x'Cx / 2 - sum(log x), which keep x positive (Spinu 2013)."""
+    x = 1 / np.sqrt(np.diag(covariance))
+    x *= np.sqrt(len(x) / (x @ covariance @ x))
+    for _ in range(_NEWTON_STEPS):
+        slope = x * (covariance @ x) - 1
+        step = np.linalg.solve(covariance * np.outer(x, x) + np.eye(len(x)), slope)
+        decrement = np.sqrt(abs(slope @ step))
+        x *= 1 - step / (1 + decrement)
+        if decrement < 1e-8:
+            return x / x.sum()
+    raise InputError("a mix of these assets has no risk, so risk cannot be shared equally", "use `minvar`")
+
+
+def as_given(weights: Floats, constraints: Constraints) -> Floats:
+    """`weights`, unless they break a constraint."""
+    for each in constraints:
+        if not each.holds(weights):
+            worst = each.worst(weights)
+            message = f"these weights break `{each.name}`, at {percent(worst) if each.is_share else f'{worst:.6g}'}"
+            raise InputError(message, "relax it, or use an objective that can adapt: `minvar`", about=each.option)
+    return weights
+
+
+def _program(count: int, constraints: Constraints, *, free_scale: bool = False) -> Program:
+    from vinelang.allocation.conic import Program
+
+    return Program(count, constraints, free_scale=free_scale)
+
+
+def _fail(count: int, constraints: Constraints, otherwise: InputError | None = None) -> NoReturn:
+    from vinelang.allocation.clashes import refuse_clashes
+
+    refuse_clashes(count, constraints)
+    raise otherwise or InputError("the limits leave too little room for the solver", "relax the tightest a little")
