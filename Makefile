@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-data lint
+.PHONY: demo test test-data lint reference
 
 demo: .venv/has-runtime
 	$(BIN)/vinelang demo
@@ -18,6 +18,9 @@ lint: .venv/has-test .venv/has-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+reference: .venv/has-runtime
+	$(BIN)/python -X utf8 -m vinelang.cli.reference > docs/reference.md
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -25,7 +25,7 @@ def values_at(condition: Any, rows: list[int], values: Mapping[str, Any]) -> lis
     for row in rows[:3]:
         label = condition.index[row]
         sides = [
-            f"{text} is {spell(plain(value.loc[label]) if kind_of(value) is Kind.COLUMN else value)}"
+            f"{text} is {spell(plain(value.get(label, value)) if kind_of(value) is Kind.COLUMN else value)}"
             for text, value in values.items()
         ]
         where = f"row {row + 1}" if condition.index.dtype.kind == "i" else spell(label)

@@ -51,7 +51,7 @@ def _value(node: nodes.Node, slot: Slot, frame: Frame) -> Any:
         case nodes.Name():
             return _name(node, slot, frame)
         case nodes.Call():
-            return call(node, slot, frame)
+            return _within_limits(call(node, slot, frame), node)
         case nodes.List():
             return _within_limits(_list(node, slot, frame), node)
         case nodes.Part():

@@ -141,6 +141,9 @@ def _on_lists(sign: str, left: Any, right: Any) -> Any:
 
         if not is_known([left, right]):
             return Unknown()
+        for each in (left, right):
+            if isinstance(each, dict) and {kind_of(item) for item in each.values()} not in ({kind} for kind in SCALARS):
+                raise InputError("this named list mixes kinds of value", "list only numbers, only dates or only text")
         return binary(sign, *(pd.Series(each) if isinstance(each, dict) else each for each in (left, right)))
     if _is_column(left) or _is_column(right):
         raise InputError(f"`{sign}` cannot pair a list with a column", "to test membership, use `in`")

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cache
 from importlib.resources import files
 from itertools import takewhile
+from pathlib import Path
 
 from lark import Lark, Token, Tree, UnexpectedToken
 
@@ -16,8 +18,14 @@ from vinelang.syntax.diagnostics import Source, Span, VineError, fault
 MAX_SCRIPT_CHARACTERS = 1_000_000
 MAX_ERRORS = 50
 
+# Lark keeps its parse tables here if it may, and rebuilds them when the grammar changes. Its own default is the
+# shared temporary folder, which is no place for a pickle.
+_TABLES = Path(__file__).with_name("__pycache__") / "grammar.tables"
+
 
 def build_parser(*, strict: bool = False) -> Lark:
+    with suppress(OSError):
+        _TABLES.parent.mkdir(exist_ok=True)
     return Lark(
         (files("vinelang") / "grammar" / "vinelang.lark").read_text(encoding="utf-8"),
         parser="lalr",
@@ -26,6 +34,7 @@ def build_parser(*, strict: bool = False) -> Lark:
         postlex=layout.KeepLayoutTokens(),
         propagate_positions=True,
         strict=strict,
+        cache=False if strict else str(_TABLES),
     )
 
 
@@ -60,7 +69,8 @@ def _split(source: Source) -> Iterator[layout.Statement]:
         message = f"the script is longer than the limit of {MAX_SCRIPT_CHARACTERS:,} characters"
         raise fault(Span(source, 0, 1), message, "keep data in a file, and `load` it")
     indent = "".join(takewhile(" \t".__contains__, source.text))
-    return layout.statements([Token("NEWLINE", "\n" + indent), *_parser().lex(source.text)])
+    lexer = _parser().parse_interactive(source.text, "statement").lexer_thread  # `Lark.lex` would build a new one
+    return layout.statements([Token("NEWLINE", "\n" + indent), *lexer.lex(None)])
 
 
 def _parse_statement(source: Source, statement: layout.Statement) -> nodes.Node:

@@ -44,6 +44,10 @@ def _sequence(call: Invocation, first: float, last: float, by: float) -> list[fl
     return [round(first + step * by, 12) for step in range(int(steps) + 1)]
 
 
+def _append(call: Invocation, items: list[Any], item: Any) -> list[Any]:
+    return [*items, item]
+
+
 def _choose(
     call: Invocation, condition: Callable[[], Any], then: Callable[[], Any], otherwise: Callable[[], Any]
 ) -> Any:
@@ -112,6 +116,14 @@ FUNCTIONS = (
         positional(number("last", "The last.")),
         positional(number("by", "The step.", 1)),
         run=_sequence,
+    ),
+    _function(
+        "append",
+        "A list with one more item, to gather results in a loop.",
+        "append([1, 2], 3)",
+        Slot("items", "The list.", (Kind.LIST,), positional=True),
+        Slot("item", "What goes at its end.", (Kind.ANY,), positional=True),
+        run=_append,
     ),
     _function(
         "if",
