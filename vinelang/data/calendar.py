@@ -54,6 +54,25 @@ def period_numbers(dates: pd.DatetimeIndex, unit: str) -> NDArray[np.int64]:
     return dates.to_period(_PANDAS_PERIODS[unit]).asi8
 
 
+def row_step(dates: pd.DatetimeIndex) -> pd.DateOffset:
+    """The step from a row to the one that should follow it."""
+    unit = frequency_of(dates).unit
+    if unit in ("month", "quarter"):
+        return pd.DateOffset(months=1 if unit == "month" else 3)
+    if unit == "day" and dates.dayofweek.nunique() < 7:
+        return pd.offsets.BDay()
+    return pd.DateOffset(days=max(1, round(float(np.median(_gaps(dates))))))
+
+
+def ends_early(dates: pd.DatetimeIndex, unit: str) -> bool:
+    """Whether two more rows would still fall into the last period. One could be a holiday."""
+    if len(dates) < 2:
+        return False
+    step = row_step(dates)
+    last, later = period_numbers(pd.DatetimeIndex([dates[-1], dates[-1] + step + step]), unit)
+    return bool(last == later)
+
+
 def unit_frequency(unit: str, dates: pd.DatetimeIndex) -> Frequency:
     """The frequency of `dates` once there is one row per `unit`."""
     daily = Frequency("day", 365 if dates.dayofweek.nunique() == 7 else 252)

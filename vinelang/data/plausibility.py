@@ -5,11 +5,12 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from vinelang.data.tidy import place
+from vinelang.data.tidy import is_dated, place
 from vinelang.errors import InputError, dropping, listing
 
 _FEWEST_ROWS_TO_JUDGE = 20
 _BAD_TICK = 30  # no liquid asset gains or loses this factor in one period
+_LARGE_MOVE = np.log(1.45)  # takes in a split of three for two
 _SPLIT_RATIOS = np.log([2, 3, 4, 5, 6, 7, 8, 10, 15, 20])
 
 
@@ -19,17 +20,23 @@ def wandering_columns(values: pd.DataFrame) -> list[str]:
     return list(values.columns[wanders])
 
 
-def refuse_unless_prices(values: pd.DataFrame) -> None:
+def refuse_counters(values: pd.DataFrame) -> None:
+    """A column of years or row numbers is no asset."""
+    first = values.iloc[:, 0]
+    counts = first.iloc[0] in (0, 1) or str(first.name).lower() == "year"
+    if not is_dated(values) and len(first) > 2 and counts and (first.diff().iloc[1:] == 1).all():
+        raise InputError(f"`{first.name}` only counts the rows, so it is no asset", dropping([first.name]))
+
+
+def refuse_unless_prices(values: pd.DataFrame, per_year: float) -> None:
     """Prices are positive. A column that is often negative holds returns or changes."""
-    negative_share = (values < 0).sum() / values.count()
-    if signed := list(values.columns[negative_share > 0.1]):
-        if wandering_columns(values[signed]):
+    negatives = (values < 0).sum()
+    signed = list(values.columns[negatives > 0.1 * values.count()])
+    if signed and (negatives.sum() > 1 or values.abs().max(axis=None) < 1):
+        if 2 * len(wandering_columns(values[signed])) > len(signed):
             hint = "for yields and spreads, write `returns kind=change`"
             raise InputError(f"there are negative values in {listing(signed)}, so they are not prices", hint)
-        given = "percent" if _looks_like_percent(values) else "simple"
-        raise InputError(
-            f"the values of {listing(signed)} look like returns, not prices", f"write `returns given={given}`"
-        )
+        raise _not_prices(values, signed, per_year)
     if (impossible := values <= 0).any(axis=None):
         name = impossible.any().idxmax()
         raise InputError(
@@ -37,19 +44,52 @@ def refuse_unless_prices(values: pd.DataFrame) -> None:
             "a price must be above zero; if it is unknown, leave the cell empty",
             "for yields and spreads, write `returns kind=change`",
         )
+    around_one = ((values.median() - 1).abs() < 0.03) & (values.std() > 0.003)
+    if around_one.all() and _are_independent(values):
+        hint = "write `transform it - 1`, then `returns given=simple`"
+        raise InputError("the values look like gross returns (1 + return), not prices", hint)
 
 
-def refuse_unless_returns(values: pd.DataFrame, given: str) -> None:
+def refuse_unless_levels(values: pd.DataFrame, per_year: float) -> None:
+    """Yields may be negative, but they drift."""
+    if ((values < 0).sum() > 0.2 * values.count()).all() and _are_independent(values):
+        raise _not_prices(values, list(values.columns), per_year)
+
+
+def _are_independent(values: pd.DataFrame) -> bool:
+    return len(values) >= 3 * _FEWEST_ROWS_TO_JUDGE and bool((values.diff().var() > values.var()).all())
+
+
+def _not_prices(values: pd.DataFrame, names: list[str], per_year: float) -> InputError:
+    given = "percent" if _looks_like_percent(values, per_year) else "simple"
+    return InputError(f"the values of {listing(names)} look like returns, not prices", f"write `returns given={given}`")
+
+
+def refuse_unless_returns(values: pd.DataFrame, given: str, per_year: float) -> None:
     unit = 100 if given == "percent" else 1
+    is_percent = given != "percent" and _looks_like_percent(values, per_year)
     # A bill's returns are positive and drift too, but they are small.
-    levels = list(values.columns[(values.min() > 0) & (values.median() > 0.25 * unit)])
-    levels += [name for name in wandering_columns(values) if values[name].abs().median() > 0.05 * unit]
+    has_losses = is_percent and 2 * (values.min() < 0).sum() >= values.shape[1]
+    typical = values.abs().median() / (100 if has_losses else unit)
+    levels = list(values.columns[(values.min() > 0) & (typical > 0.25)])
+    levels += [name for name in wandering_columns(values) if typical[name] > np.fmin(0.05, 0.3 / per_year)]
     if levels and (len(values) >= 3 or values[levels].min(axis=None) > 10 * unit):
         message = f"the values of {listing(list(dict.fromkeys(levels)))} look like prices, not returns"
-        raise InputError(message, "write `returns given=prices`", about="given")
-    if given != "percent" and _looks_like_percent(values):
-        message = f"a typical return here is {values.abs().median(axis=None):.3g}, which as a fraction is far too large"
+        raise InputError(message, "write `returns given=prices`, or for yields `returns kind=change`", about="given")
+    if is_percent:
+        message = f"a typical return here is {_typical_size(values):.3g}, which as a fraction is far too large"
         raise InputError(message, "if the table is in percent, write `returns given=percent`", about="given")
+    if given == "percent" and _looks_like_fractions(values, per_year):
+        raise InputError(
+            f"a typical return here is {_typical_size(values):.3g}, which in percent is far too small",
+            "write `returns given=simple`; `load` has already turned any 5% into 0.05",
+            "if they are in percent all the same, write `transform it / 100` before that",
+            about="given",
+        )
+
+
+def refuse_ruin(values: pd.DataFrame, given: str) -> None:
+    unit = 100 if given == "percent" else 1
     if given != "log" and (ruin := values <= -unit).any(axis=None):
         name = ruin.any().idxmax()
         hint = "if it stands for a missing value, leave the cell empty"
@@ -59,8 +99,27 @@ def refuse_unless_returns(values: pd.DataFrame, given: str) -> None:
         )
 
 
-def _looks_like_percent(values: pd.DataFrame) -> bool:
-    return bool(values.abs().replace(0, np.nan).median().median() > 0.3 or (values < -1).mean(axis=None) > 0.01)
+def _typical_size(values: pd.DataFrame) -> float:
+    return float(values.abs().where(values != 0).median().median())
+
+
+def _yearly_volatility(values: pd.DataFrame, per_year: float) -> pd.Series:
+    """Robustly, and missing if there are no dates."""
+    moves = values.where(values != 0)
+    return 1.48 * (moves - moves.median()).abs().median() * np.sqrt(per_year)
+
+
+def _looks_like_percent(values: pd.DataFrame, per_year: float) -> bool:
+    is_wild = len(values) >= _FEWEST_ROWS_TO_JUDGE and _yearly_volatility(values, per_year).median() > 2.5
+    is_large = _typical_size(values) > (0.6 if per_year < 2 else 0.3)
+    return bool(is_wild or is_large or (values < -1).mean(axis=None) > 0.01)
+
+
+def _looks_like_fractions(values: pd.DataFrame, per_year: float) -> bool:
+    """Nothing that often loses money moves by under 0.5% a year."""
+    often_loses = (values < 0).sum().sum() > max(2, 0.15 * values.count().sum())
+    is_calm = _yearly_volatility(values, per_year).median() < 0.5 and values.abs().max(axis=None) < 1
+    return bool(often_loses and (is_calm or values.abs().max(axis=None) < 0.1))
 
 
 def bad_ticks(log_returns: pd.DataFrame) -> pd.DataFrame:
@@ -80,13 +139,27 @@ def refuse_bad_ticks(log_returns: pd.DataFrame) -> None:
         )
 
 
-def suspected_splits(log_returns: pd.DataFrame) -> pd.DataFrame:
-    """Lone moves by about a whole ratio, far outside both the asset's habit and its neighbouring periods."""
+def jumps(log_returns: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Marks of the likely splits and wrong prices, and of the other moves far outside an asset's habit.
+
+    A crash can halve a price too, but seldom alone, out of a calm, and by just a whole ratio.
+    """
     sizes = log_returns.abs().to_numpy()
-    marks = np.zeros(sizes.shape, dtype=bool)
-    for row, column in np.argwhere(sizes > _SPLIT_RATIOS[0] - 0.1):
-        around = np.delete(sizes[max(0, row - 20) : row + 21, column], min(row, 20))
-        usual = np.nanmedian(around) if np.isfinite(around).any() else 0.0
-        near_ratio = np.abs(sizes[row, column] - _SPLIT_RATIOS).min() < max(0.03, 4 * usual)
-        marks[row, column] = sizes[row, column] > 12 * usual and (near_ratio or sizes[row, column] > np.log(5))
-    return pd.DataFrame(marks, log_returns.index, log_returns.columns)
+    splits, large = np.zeros((2, *sizes.shape), dtype=bool)
+    for row, column in np.argwhere(sizes > _LARGE_MOVE):
+        size, before, after = (
+            sizes[row, column],
+            sizes[max(0, row - 20) : row, column],
+            sizes[row + 1 : row + 21, column],
+        )
+        around = np.concatenate([before, after])
+        if not (around > 0).any():
+            continue
+        usual = np.median(around[around > 0])
+        # A wrong price comes back in the next period, so the neighbours do not count.
+        is_lone = not (np.concatenate([before[:-1], after[1:]]) > 0.6 * size).any() or size > 40 * usual
+        is_ratio = np.abs(size - _SPLIT_RATIOS).min() < max(0.04, 3 * usual) or size > np.log(5)
+        splits[row, column] = size > 20 * usual and is_lone and is_ratio
+        large[row, column] = size > 12 * usual and not splits[row, column]
+    labels = log_returns.index, log_returns.columns
+    return pd.DataFrame(splits, *labels), pd.DataFrame(large, *labels)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from vinelang.data import calendar, plausibility
-from vinelang.data.tidy import day, is_dated, numeric_values
+from vinelang.data.tidy import day, is_dated, numeric_values, where
 from vinelang.errors import InputError, counted, listing
 
 
@@ -30,33 +30,45 @@ def to_returns(
     trusted: bool = False,
 ) -> Returns:
     """A gap in the input gives a missing return, never a zero. `trusted` skips the checks of `given`."""
-    values = numeric_values(table).dropna(how="all")
+    values = numeric_values(table)
+    if not trusted:  # in a file, a row without values is a holiday; among our own returns, it is a gap
+        values = values.dropna(how="all")
     if len(values) < 1 + (given == "prices"):
         raise InputError("there are too few rows to take returns from", "give at least two dates")
     frequency = _frequency(values, every)
+    per_year = calendar.frequency_of(values.index).per_year
+    plausibility.refuse_counters(values)
     notes: list[str] = []
     splits: list[str] = []
     if given != "prices":
         if kind == "change":
             raise InputError("changes come from levels, not from returns", "drop `given=`", about="given")
         if not trusted:
-            plausibility.refuse_unless_returns(values, given)
+            plausibility.refuse_unless_returns(values, given, per_year)
+        plausibility.refuse_ruin(values, given)
         fractions = values / 100 if given == "percent" else values
         if every is None and (kind == "log") == (given == "log"):
             return Returns(fractions, frequency, (), ())
         steps = _compounded(fractions if given == "log" else np.log1p(fractions), every)
     else:
         levels, breaks = values, _holes(values)
-        if kind != "change":
-            plausibility.refuse_unless_prices(values)
+        if kind == "change":
+            plausibility.refuse_unless_levels(values, per_year)
+        else:
+            plausibility.refuse_unless_prices(values, per_year)
             levels = np.log(values)
             breaks, splits = _screen_jumps(levels, breaks, jumps, notes)
         steps = _differences(levels, breaks, every)
         if len(steps) and (empty := steps.index[steps.isna().all(axis="columns")]).size:
-            where = listing([day(date) for date in empty], 3)
-            notes.append(f"No return across {counted(len(empty), 'hole')} in the data, ending {where}")
+            ends = listing([where(label) for label in empty], 3)
+            notes.append(f"No return across {counted(len(empty), 'hole')} in the data, ending {ends}")
     if steps.isna().all(axis=None):
-        raise InputError(f"no two prices are one {frequency.unit} apart", "use a shorter `every=`, or more rows")
+        cause = (
+            f"no two prices are one {frequency.unit} apart" if given == "prices" else f"no {frequency.unit} is whole"
+        )
+        raise InputError(cause, "use a shorter `every=`, or more rows")
+    if every is not None and calendar.ends_early(values.index, every):
+        notes.append(f"The last {every} is not over: it ends on {day(values.index[-1])}")
     return Returns(np.expm1(steps) if kind == "simple" else steps, frequency, tuple(notes), tuple(splits))
 
 
@@ -87,14 +99,22 @@ def _screen_jumps(
     steps = (levels - levels.ffill(limit=5).shift()).mask(breaks)
     if jumps == "stop":
         plausibility.refuse_bad_ticks(steps)
-    marks = plausibility.suspected_splits(steps) | plausibility.bad_ticks(steps)
-    found = [
-        f"{steps.columns[column]} {np.expm1(steps.iat[row, column]):+.0%} on {day(steps.index[row])}"
-        for row, column in np.argwhere(marks.to_numpy())
-    ]
-    if found:
+    splits, large = plausibility.jumps(steps)
+    marks = splits | plausibility.bad_ticks(steps)
+    if real := _named_moves(steps, large & ~marks):
+        notes.append(f"Large moves, taken as real: {listing(real, 3)}")
+    if found := _named_moves(steps, marks):
         notes.append(f"Jumps {'kept' if jumps == 'stop' else 'treated as missing'}: {listing(found, 5)}")
     return (breaks, found) if jumps == "stop" else (breaks | marks, [])
+
+
+def _named_moves(steps: pd.DataFrame, marks: pd.DataFrame) -> list[str]:
+    """The largest first."""
+    cells = sorted(np.argwhere(marks.to_numpy()).tolist(), key=lambda cell: -abs(steps.iat[*cell]))
+    return [
+        f"{steps.columns[column]} {np.expm1(min(steps.iat[row, column], 100)):+.0%} {where(steps.index[row])}"
+        for row, column in cells
+    ]
 
 
 def _differences(levels: pd.DataFrame, breaks: pd.DataFrame, every: str | None) -> pd.DataFrame:
@@ -122,7 +142,9 @@ def _compounded(log_returns: pd.DataFrame, every: str | None) -> pd.DataFrame:
 
 
 def _cut_periods(dates: pd.DatetimeIndex, holes: np.ndarray, periods: np.ndarray, every: str) -> set[int]:
-    step = pd.Timedelta(days=max(4, 1.1 * 365.25 / calendar.frequency_of(dates).per_year))
+    if not holes.any():
+        return set()
+    step = calendar.row_step(dates)
     after = np.flatnonzero(holes)
     first_lost = calendar.period_numbers(dates[after - 1] + step, every)
     last_lost = calendar.period_numbers(dates[after] - step, every)

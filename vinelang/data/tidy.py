@@ -93,4 +93,8 @@ def place(marks: pd.Series) -> str:
     """Where the first marked row is, for a message."""
     position = int(marks.to_numpy().argmax())
     label = marks.index[position]
-    return f"on {day(label)}" if isinstance(label, pd.Timestamp) else f"in row {position + 1}"
+    return where(label if isinstance(label, pd.Timestamp) else position)
+
+
+def where(label: pd.Timestamp | int) -> str:
+    return f"on {day(label)}" if isinstance(label, pd.Timestamp) else f"in row {label + 1}"

@@ -143,7 +143,8 @@ class _Typist:
             reading = settled_dates(name, found, orders, cells, f" in {self.block.place(int(differing.argmax()))}")
             self.done[at] = reading.dates
             years = f", {day(reading.dates.min())[:4]} to {day(reading.dates.max())[:4]}" * ("%y" in reading.form)
-            forms.setdefault(reading.form + years, []).append(name)
+            zone = ", in local time as written" * dates.has_zone(sample(cells, 4))
+            forms.setdefault(reading.form + years + zone, []).append(name)
         self.remarks.notes += [f"Dates in {listing(names)} read as {form}" for form, names in forms.items()]
 
     def _finish_numbers(self) -> None:

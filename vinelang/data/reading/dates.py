@@ -20,8 +20,8 @@ _ZONE = r" ?(?:Z|UTC|GMT|[ECMP][SD]?T|CES?T|[-+]\d\d(?::?\d\d)?)"
 _CLOCK = r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm])?"
 _DAY = (
     r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d{4}|\d\d)|\d{4}年\d\d?月\d\d?日"
-    rf"|\d\d?(?:st|nd|rd|th|\.)?[-/ ]?{_MONTH}[-/, ]*(?:\d{{4}}|\d\d)|{_MONTH}[-/ ]\d\d?(?:st|nd|rd|th)?[-/, ]+\d{{2,4}}"
-    rf"|\d{{4}}[-/ ]{_MONTH}[-/ ]\d\d?"
+    rf"|\d\d?(?:st|nd|rd|th|\.)?[-/ ]?{_MONTH}[-/, ]*(?:\d{{4}}|\d\d)"
+    rf"|{_MONTH}[-/ ]\d\d?(?:st|nd|rd|th)?[-/, ]+\d{{2,4}}|\d{{4}}[-/ ]{_MONTH}[-/ ]\d\d?"
 )
 _PERIOD = rf"(?:19|20)\d\d(?:[-/M]\d\d?|[- ]?Q[1-4]|[- ]{_MONTH})|{_MONTH}[-/ ]\d{{2,4}}|\d\d?[-/](?:19|20)\d\d"
 DATE_SHAPE = rf"(?:{_WEEKDAY})?(?:{_DAY})(?:(?:T|,? +){_CLOCK}(?:{_ZONE})?)?|{_PERIOD}"
@@ -70,6 +70,10 @@ def readings(name: str, cells: Cells, some: list[str], *, is_first: bool, form: 
             if dates.min().year > 0:
                 return [Reading("%Y-%m-%d", dates)]
     return _from_text(name, cells, shaped[0])
+
+
+def has_zone(some: list[str]) -> bool:
+    return any(re.search(f"{_CLOCK}{_ZONE}$", cell) for cell in some)
 
 
 def _as_told(cells: Cells, form: str) -> Reading:

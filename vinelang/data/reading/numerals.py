@@ -22,8 +22,9 @@ _BEFORE = rf"[(+{_MINUS}]?[{_SPACE}]*(?:(?:{CURRENCY})[{_SPACE}]*[(+{_MINUS}]?)?
 _AFTER = rf"[{_SPACE}]*(?:%|{CURRENCY})?[){_MINUS}]?"
 NUMBER_SHAPE = rf"{_BEFORE}[.,]?[0-9](?:[0-9.,{_GROUPING}]*[0-9])?\.?{_EXPONENT}{_AFTER}|[-+]?[iI]nf(?:inity)?"
 
+_THOUSANDS = rf"(?:,\d\d)*,\d{{3}}|[{_GROUPING}]\d{{3}}"  # India writes 1,00,000
 _STYLES = {
-    ".": rf"(?:\d+|[1-9]\d{{0,2}}(?:(?:,\d\d)*,\d{{3}}|[{_GROUPING}]\d{{3}})+)(?:\.\d*)?{_EXPONENT}|\.\d+{_EXPONENT}|inf",
+    ".": rf"(?:(?:\d+|[1-9]\d{{0,2}}(?:{_THOUSANDS})+)(?:\.\d*)?|\.\d+){_EXPONENT}|inf",
     ",": rf"(?:\d+|[1-9]\d{{0,2}}(?:[.{_GROUPING}]\d{{3}})+)(?:,\d+)?{_EXPONENT}|,\d+|inf",
 }
 _EITHER_WAY = r"[-+]?(?:\d+|[1-9]\d{0,2}\.\d{3})"
