@@ -1,0 +1,77 @@
+"""A fitted model: all that is needed to score new rows, and to tell a reader what was learned."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from vinelang.estimation.arrays import Floats
+from vinelang.learning.classifiers import Classifier
+from vinelang.learning.dataset import Vocabulary
+from vinelang.learning.encoder import Encoder
+from vinelang.learning.linear_design import Design
+from vinelang.learning.logistic import class_probabilities
+from vinelang.learning.models.cases import Target
+
+_ROWS_AT_ONCE = 100_000
+
+
+@dataclass(frozen=True, eq=False)
+class Linear:
+    """`coefficients` have a column for each class but the first, or one for a regression."""
+
+    design: Design
+    coefficients: Floats
+
+    def scores(self, values: Floats) -> Floats:
+        return self.design.matrix(values) @ self.coefficients + self.design.offset(values)[:, None]
+
+    def probabilities(self, values: Floats) -> Floats:
+        return class_probabilities(self.scores(values))
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """A regression has no `target`. `settings` are those after tuning; `tables` and `figures` go by a part's name."""
+
+    method: str
+    settings: Mapping[str, Any]
+    encoder: Encoder
+    predictor: Linear | Classifier
+    target: Target | None
+    tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    figures: Mapping[str, float] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+
+    def predict(self, inputs: pd.DataFrame) -> Floats:
+        """A column of probabilities for each class, or a regression's one column."""
+        starts = range(0, len(inputs), _ROWS_AT_ONCE)
+        return np.vstack([self._predict(self.encoder.values(inputs[at : at + _ROWS_AT_ONCE])) for at in starts])
+
+    def _predict(self, values: Floats) -> Floats:
+        if not isinstance(self.predictor, Linear):
+            return self.predictor.probabilities(at_least_one_column(values))
+        return self.predictor.scores(values) if self.target is None else self.predictor.probabilities(values)
+
+    def table(self, name: str) -> pd.DataFrame:
+        if name in self.tables:
+            return self.tables[name]
+        assert isinstance(self.predictor, Classifier) and self.target is not None
+        variables = self.encoder.variables
+        columns = tuple(each.factor.name for each in variables) or ("(no term)",)
+        levels = tuple(each.levels for each in variables) or ((),)
+        return self.predictor.tables(Vocabulary(columns, levels, self.target.class_names))[name]
+
+
+def at_least_one_column(values: Floats) -> Floats:
+    """A screen may keep no term. A learner then gets a constant, and learns the base rate."""
+    return values if values.shape[1] else np.zeros((len(values), 1))
+
+
+def importance_table(terms: list[str], sizes: Floats) -> pd.DataFrame:
+    table = pd.DataFrame({"term": terms, "importance": sizes / (sizes.sum() or 1)})
+    return table.sort_values("importance", ascending=False, kind="stable", ignore_index=True)

@@ -1,0 +1,158 @@
+"""The linear models behind a formula, and their tables."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse, special
+
+from vinelang.errors import listing
+from vinelang.estimation.arrays import Flags, Floats
+from vinelang.estimation.settings import Estimator
+from vinelang.learning.encoder import Encoder
+from vinelang.learning.formula import Terms
+from vinelang.learning.group_lasso import GroupLassoFit, Problem, fit_group_lasso
+from vinelang.learning.linear_design import Design, independent_columns, term_spreads
+from vinelang.learning.linear_kernels import Rows
+from vinelang.learning.linear_regression import fit_regression
+from vinelang.learning.logistic import PRIOR_SPREAD, fit_logistic
+from vinelang.learning.models.cases import Cases, Target
+from vinelang.learning.models.fitted import Fitted, Linear, importance_table
+from vinelang.learning.tuning import Rule
+
+_LEVEL = 0.95
+
+
+class Encoded:
+    """Cases as a design matrix."""
+
+    def __init__(self, terms: Terms, cases: Cases) -> None:
+        self.cases, self.encoder = cases, Encoder.learn(terms, cases.inputs)
+        values = self.encoder.values(cases.inputs)
+        self.design = Design.learn(self.encoder, values, cases.weights)
+        self.matrix: sparse.csr_array = self.design.matrix(values)
+        self.offset = self.design.offset(values)
+
+    def spreads(self, *coefficients: Floats) -> list[Floats]:
+        """For each set of coefficients, how much each term moves the scores."""
+        shares = self.cases.weights / self.cases.weights.sum()
+        moments = Rows.of(self.matrix).gram(shares), shares @ self.matrix
+        return [term_spreads(self.design, *moments, each) for each in coefficients]
+
+    def importance(self, coefficients: Floats) -> pd.DataFrame:
+        return importance_table(self.encoder.terms.names, self.spreads(coefficients)[0])
+
+    def group_lasso(
+        self, levels: Sequence[float] | None, rule: Rule, seed: int, jobs: int, event: int = 1
+    ) -> GroupLassoFit:
+        labels = (self.cases.response == event).astype(np.int64)
+        problem = Problem(self.matrix, self.design.starts, labels, self.cases.weights, self.offset)
+        return fit_group_lasso(problem, levels, rule, groups=self.cases.groups, seed=seed, jobs=jobs)
+
+    def kept_terms(self, fit: GroupLassoFit) -> list[str]:
+        return [name for name, kept in zip(self.encoder.terms.names, fit.kept(self.design.starts), strict=True) if kept]
+
+
+def selection_tables(terms: Terms, kept: Sequence[str]) -> dict[str, pd.DataFrame]:
+    return {
+        "selected": pd.DataFrame({"term": [name for name in terms.names if name in kept]}, dtype="str"),
+        "dropped": pd.DataFrame({"term": [name for name in terms.names if name not in kept]}, dtype="str"),
+    }
+
+
+def group_lasso_model(encoded: Encoded, target: Target, fit: GroupLassoFit) -> Fitted:
+    design, terms = encoded.design, encoded.encoder.terms
+    estimates = design.uncentring @ fit.coefficients
+    path = pd.DataFrame(encoded.spreads(*fit.path), pd.Index(fit.lambdas, name="lambda"), terms.names)
+    tables = {
+        "coefficients": pd.DataFrame({"term": design.names, "estimate": estimates, "odds_ratio": _odds(estimates)}),
+        "importance": encoded.importance(fit.coefficients),
+        "path": path,
+        **selection_tables(terms, encoded.kept_terms(fit)),
+        **({} if fit.tuning is None else {"tuning": fit.tuning.table}),
+    }
+    predictor = Linear(design, fit.coefficients[:, None])
+    return Fitted("group_lasso", {"lambda": fit.level}, encoded.encoder, predictor, target, tables)
+
+
+def logistic_model(encoded: Encoded, target: Target) -> Fitted:
+    cases, design = encoded.cases, encoded.design
+    fit = fit_logistic(encoded.matrix, cases.response, len(target.classes), cases.weights, encoded.offset)
+    pieces = []
+    for name, coefficients, covariance in zip(target.class_names[1:], fit.coefficients.T, fit.covariances, strict=True):
+        table = _inference(design, coefficients, covariance, fit.estimable, None)
+        low, high = table.pop("low"), table.pop("high")
+        table = table.assign(odds_ratio=_odds(table["estimate"]), odds_low=_odds(low), odds_high=_odds(high))
+        if not target.is_binary:
+            table.insert(1, "class", name)
+        pieces.append(table)
+    tables = {"coefficients": pd.concat(pieces, ignore_index=True), "importance": encoded.importance(fit.coefficients)}
+    notes = _aliased(design, fit.estimable)
+    if fit.separated:
+        notes += (
+            "Some rows are told apart perfectly, so the likelihood has no maximum. "
+            f"A weak normal prior (sd {PRIOR_SPREAD}) keeps the coefficients finite",
+        )
+    return Fitted("logistic", {}, encoded.encoder, Linear(design, fit.coefficients), target, tables, notes=notes)
+
+
+def regression_model(encoded: Encoded, estimator: Estimator, seed: int) -> Fitted:
+    cases, design = encoded.cases, encoded.design
+    estimable = independent_columns(Rows.of(encoded.matrix).gram(cases.weights))
+    names = [name for name, kept in zip(design.names, estimable, strict=True) if kept]
+    if len(cases.rows) <= len(estimable):  # so few rows that they, and not the terms, make columns dependent
+        estimable, names = np.ones_like(estimable), design.names
+    fit = fit_regression(
+        encoded.matrix[:, estimable].toarray(), cases.response - encoded.offset, estimator, names, seed
+    )
+    coefficients, covariance = np.zeros(len(estimable)), np.zeros((len(estimable), len(estimable)))
+    coefficients[estimable], covariance[np.ix_(estimable, estimable)] = fit.coefficients, fit.covariance
+    with np.errstate(divide="ignore", invalid="ignore"):
+        columns = {"fitted": cases.response - fit.residuals, "residual": fit.residuals}
+        columns |= {"standardised": fit.residuals / fit.scale, "outlier": fit.flagged}
+    tables = {
+        "coefficients": _inference(design, coefficients, covariance, estimable, fit.freedom),
+        "importance": encoded.importance(coefficients),
+        "rows": pd.DataFrame(columns, pd.Index(cases.rows + 1, name="row")),
+    }
+    settings = vars(estimator)
+    fitted = Fitted(
+        type(estimator).__name__, settings, encoded.encoder, Linear(design, coefficients[:, None]), None, tables
+    )
+    return replace(fitted, figures={"scale": fit.scale, "objective": fit.objective}, notes=_aliased(design, estimable))
+
+
+def _inference(
+    design: Design, coefficients: Floats, covariance: Floats, estimable: Flags, freedom: int | None
+) -> pd.DataFrame:
+    """Wald tests and intervals: normal, or t with this `freedom`."""
+    mapping, statistic = design.uncentring, "z" if freedom is None else "t"
+    estimates = np.where(estimable, mapping @ coefficients, np.nan)
+    errors = np.where(estimable, np.sqrt(np.abs(np.sum(mapping @ covariance * mapping, axis=1))), np.nan)
+    reach = special.stdtrit(freedom or np.inf, (1 + _LEVEL) / 2) * errors
+    with np.errstate(divide="ignore", invalid="ignore"):
+        ratios = estimates / errors
+    return pd.DataFrame(
+        {
+            "term": design.names,
+            "estimate": estimates,
+            "std_error": errors,
+            statistic: ratios,
+            "p_value": 2 * special.stdtr(freedom or np.inf, -np.abs(ratios)),
+            "low": estimates - reach,
+            "high": estimates + reach,
+        }
+    )
+
+
+def _odds(log_odds: Any) -> Any:
+    return np.exp(np.minimum(log_odds, 700))
+
+
+def _aliased(design: Design, estimable: Flags) -> tuple[str, ...]:
+    names = [name for name, kept in zip(design.names, estimable, strict=True) if not kept]
+    return (f"No coefficient for what is constant or repeats earlier terms: {listing(names)}",) if names else ()

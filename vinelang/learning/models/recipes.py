@@ -1,0 +1,133 @@
+"""Recipes: plain data that any worker can fit to any rows. All that is learned, is learned in `fit`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from vinelang.errors import InputError, counted, listing
+from vinelang.estimation.arrays import Flags, Floats
+from vinelang.estimation.settings import OLS, Estimator
+from vinelang.learning.classifiers import fit_classifier
+from vinelang.learning.dataset import Dataset
+from vinelang.learning.encoder import Encoder
+from vinelang.learning.formula import Terms
+from vinelang.learning.models import linear
+from vinelang.learning.models.cases import Cases, Target
+from vinelang.learning.models.fitted import Fitted, at_least_one_column, importance_table
+from vinelang.learning.tuning import Rule, candidates_of, tune
+
+LINEAR_METHODS = ("logistic", "group_lasso")
+
+
+@dataclass(frozen=True)
+class Learner:
+    """A method by name. `grid` lists the values to try for each setting; one value fixes it."""
+
+    name: str
+    grid: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+
+    @property
+    def is_tuned(self) -> bool:
+        if self.name == "group_lasso" and "lambda" not in self.grid:
+            return True
+        return any(len(set(values)) > 1 for values in self.grid.values())
+
+
+@dataclass(frozen=True)
+class ClassifierRecipe:
+    terms: Terms
+    target: Target
+    learner: Learner
+    screen: Learner | None = None
+    rule: Rule = field(default_factory=Rule)
+    seed: int = 0
+
+    def check(self) -> None:
+        name, classes = self.learner.name, len(self.target.classes)
+        if name == "group_lasso" and classes > 2:
+            raise InputError(
+                f"`group_lasso` takes two classes, and `{self.target.name}` has {classes}",
+                "write `using logistic` or a tree, or set one class against the rest with `event=`",
+            )
+        if self.terms.offsets and (name not in LINEAR_METHODS or classes > 2):
+            raise InputError("an offset needs `logistic` or `group_lasso`, and two classes", "make it an ordinary term")
+        if not self.terms.intercept and (name == "group_lasso" or self.screen):
+            raise InputError("the group lasso always has an intercept", "remove `- 1` from the formula")
+
+    def fit(self, cases: Cases, jobs: int = 1) -> Fitted:
+        if self.screen is None:
+            return self._fit_terms(self.terms, cases, jobs)
+        kept = self._screened(self.screen, cases, jobs)
+        fitted = self._fit_terms(self.terms.only(kept), cases, jobs)
+        return replace(fitted, tables={**linear.selection_tables(self.terms, kept), **fitted.tables})
+
+    def _screened(self, screen: Learner, cases: Cases, jobs: int) -> list[str]:
+        """With more than two classes, the terms that any class keeps against the rest."""
+        encoded, sizes = linear.Encoded(self.terms, cases), np.bincount(cases.response)
+        events = [1] if self.target.is_binary else np.flatnonzero(sizes > 1).tolist()
+        fits = (encoded.group_lasso(screen.grid.get("lambda"), self.rule, self.seed, jobs, event) for event in events)
+        return [name for fit in fits for name in encoded.kept_terms(fit)]
+
+    def _fit_terms(self, terms: Terms, cases: Cases, jobs: int) -> Fitted:
+        if self.learner.name not in LINEAR_METHODS:
+            return self._fit_learner(terms, cases, jobs)
+        encoded = linear.Encoded(terms, cases)
+        if self.learner.name == "logistic":
+            return linear.logistic_model(encoded, self.target)
+        fit = encoded.group_lasso(self.learner.grid.get("lambda"), self.rule, self.seed, jobs)
+        return linear.group_lasso_model(encoded, self.target, fit)
+
+    def _fit_learner(self, terms: Terms, cases: Cases, jobs: int) -> Fitted:
+        """These learners find interactions and curves themselves, so they see each factor once."""
+        name, encoder = self.learner.name, Encoder.learn(terms, cases.inputs)
+        levels = tuple(len(each.levels) for each in encoder.variables) or (0,)
+        values = at_least_one_column(encoder.values(cases.inputs))
+        dataset = Dataset(values, levels, cases.response, len(self.target.classes), cases.weights)
+        candidates, tables, chosen = candidates_of(self.learner.grid), {}, 0
+
+        def held_out(training: Flags) -> Iterator[Floats]:
+            rows, others = dataset.rows(training), values[~training]
+            return (fit_classifier(name, rows, seed=self.seed, **each).probabilities(others) for each in candidates)
+
+        if self.learner.is_tuned:
+            tuning = tune(candidates, held_out, cases.response, cases.weights, cases.groups, self.rule, self.seed, jobs)
+            fixed = [setting for setting, tried in self.learner.grid.items() if len(set(tried)) == 1]
+            tables["tuning"], chosen = tuning.table.drop(columns=fixed), tuning.chosen
+        classifier = fit_classifier(name, dataset, seed=self.seed, jobs=jobs, **candidates[chosen])
+        names = [factor.name for factor in terms.factors]
+        tables["importance"] = importance_table(names, classifier.importance()[: len(names)])
+        return Fitted(name, candidates[chosen], encoder, classifier, self.target, tables)
+
+
+@dataclass(frozen=True)
+class RegressionRecipe:
+    terms: Terms
+    estimator: Estimator
+    seed: int = 0
+
+    def check(self) -> None:
+        if not self.terms.intercept and not isinstance(self.estimator, OLS):
+            raise InputError(f"`{type(self.estimator).__name__}` always has an intercept", "remove `- 1`, or use `OLS`")
+
+    def fit(self, cases: Cases, jobs: int = 1) -> Fitted:
+        return linear.regression_model(linear.Encoded(self.terms, cases), self.estimator, self.seed)
+
+
+def one_sided_levels(encoder: Encoder, cases: Cases, target: Target) -> list[str]:
+    """A note that names the levels in which only one class occurs."""
+    found = []
+    for variable in (each for each in encoder.variables if each.levels):
+        codes = variable.values(cases.inputs[variable.factor.source])
+        known, classes = ~np.isnan(codes), len(target.classes)
+        cells = codes[known].astype(int) * classes + cases.response[known]
+        counts = np.bincount(cells, minlength=len(variable.levels) * classes).reshape(-1, classes)
+        found += [
+            f"{variable.factor.name}[{level}] ({counted(row.sum(), 'row')}, all {target.class_names[row.argmax()]})"
+            for level, row in zip(variable.levels, counts, strict=True)
+            if np.count_nonzero(row) == 1
+        ]
+    return [f"Levels with only one class, whose estimates are rough: {listing(found)}"] if found else []

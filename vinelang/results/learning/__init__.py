@@ -1,0 +1,1 @@
+"""Classifiers and regressions as results of the language."""

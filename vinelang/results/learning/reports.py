@@ -1,0 +1,65 @@
+"""What the summary of a fitted model shows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
+
+from vinelang.display.summary import Grid
+from vinelang.errors import counted, listing
+from vinelang.learning.models.fitted import Fitted
+
+_FORMATS = {"estimate": ".4g", "std_error": ".3g", "z": ".2f", "t": ".2f", "p_value": ".4f", "importance": ".1%"}
+_FORMATS |= dict.fromkeys(("odds_ratio", "odds_low", "odds_high", "low", "high"), ".4g")
+_MOST_LINES = 12
+
+
+def findings(fitted: Fitted, parts: Sequence[str]) -> Iterator[str | Grid]:
+    if "tuning" in parts:
+        yield _choice(fitted.table("tuning"))
+    if "selected" in parts:
+        for verb, part in (("Kept", "selected"), ("Dropped", "dropped")):
+            terms = fitted.table(part)["term"].tolist()
+            yield f"{verb} {counted(len(terms), 'term')}{': ' if terms else ''}{listing(terms, 30)}"
+    if fitted.target is None:
+        yield _regression_figures(fitted)
+    if "coefficients" in parts:
+        table = fitted.table("coefficients").set_index("term")
+        shown = table[table["estimate"] != 0] if "path" in parts else table
+        yield Grid(shown.drop(columns="z", errors="ignore"), _FORMATS, most_rows=60)
+        return
+    if "rules" in parts:
+        yield from _rules(fitted.table("rules"))
+    if "edges" in parts:
+        yield Grid(fitted.table("edges"), most_rows=_MOST_LINES)
+    importance = fitted.table("importance").set_index("term")
+    if len(used := importance[importance["importance"] > 0]):
+        yield Grid(used.head(_MOST_LINES), _FORMATS)
+
+
+def _choice(tuning: pd.DataFrame) -> str:
+    *settings, loss = tuning.columns[: tuning.columns.get_loc("sd")]
+    chosen = tuning[tuning["chosen"]].iloc[0]
+    values = [f"{name}={chosen[name]:{'' if isinstance(chosen[name], str) else '.4g'}}" for name in settings]
+    return (
+        f"Chose {', '.join(values)}, the simplest of {len(tuning)} settings whose cross-validated "
+        f"{loss.replace('_', ' ')} is at most {chosen['limit']:.4f} (the best is {tuning[loss].min():.4f})"
+    )
+
+
+def _regression_figures(fitted: Fitted) -> str:
+    text = f"Residual scale {fitted.figures['scale']:.4g}"
+    if "rows" not in fitted.tables:
+        return text
+    rows = fitted.table("rows")
+    flagged = rows.index[rows["outlier"]].tolist()
+    return f"{text}; flagged {len(flagged):,} of {counted(len(rows), 'row')}{': ' if flagged else ''}{listing(flagged, 15)}"
+
+
+def _rules(rules: pd.DataFrame) -> Iterator[str]:
+    """As lines of text, since a grid would cut the conditions short."""
+    yield f"{counted(len(rules), 'rule')}{'; those with the most rows' if len(rules) > _MOST_LINES else ''}:"
+    for rule, verdict, rows, *rates in rules.nlargest(_MOST_LINES, "rows").itertuples(index=False):
+        chance = f"{rules.columns[-1]} = {rates[1]:.1%}" if len(rates) == 2 else f"p = {max(rates):.1%}"
+        yield f"  {rule} -> {verdict} ({counted(round(rows), 'row')}, {chance})"
