@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from vinelang.errors import InputError
 from vinelang.runtime.calls import Invocation
 from vinelang.runtime.signatures import Bounds, Signature, Slot, number, positional, verb
-from vinelang.runtime.values import Kind, Method, Part, Word, is_known
+from vinelang.runtime.values import Kind, Method, Part, Word, is_known, kind_of
 from vinelang.verbs.backtesting import RISKFREE, backtest
 from vinelang.verbs.estimation import REBUILD_ON, USING_MODEL, chosen_model, require_model_or_table
 from vinelang.verbs.limits import LIMITS, compile_limits
@@ -94,13 +94,14 @@ def _spec(call: Invocation, title: str, table: Table, options: dict[str, Any], *
     # Lists and tables are described as they were written, and briefly.
     texts = {pair.key.text: " ".join(pair.value.span.text.split()) for pair in call.node.options}
     bulky = {name: Word(_brief(texts[name])) for name in ("limits", "expected", "holdings") if name in texts}
+    rates = {name: Word(f"{100 * rate:g}%") for name, rate in options.items() if kind_of(rate) is Kind.NUMBER}
     if texts.get("expected", "").endswith(".location"):
         hint = f"multiply it by the periods in a year: `expected={texts['expected']} * {table.frequency.per_year:g}`"
         call.warn("a location is per period, and `expected` takes yearly rates", hint)
     by_name: dict[str, Any] = {name: by_asset(options[name], name) for name in ("expected", "holdings")}
     by_name["limits"] = compile_limits(options["limits"])
     return PortfolioSpec(
-        description=description(call, Word(title), **options | bulky),
+        description=description(call, Word(title), **options | rates | bulky),
         attributes=attributes_for(table, call.current.get(Kind.ASSETS)),
         **options | by_name | goal,
     )
