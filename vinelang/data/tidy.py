@@ -53,7 +53,9 @@ def time_axis(frame: pd.DataFrame) -> str | None:
     name = (called_date or dated)[0]
     if not called_date and ("date" in kinds or _POLICY_DATE.search(name)):
         return None
-    if any(is_id_name(other) or (kind != "f" and _is_yes_or_no(frame[other])) for other, kind in kinds.items()):
+    if any(map(is_id_name, kinds)) or any(
+        (kind != "f" and _is_yes_or_no(frame[other])) for other, kind in kinds.items()
+    ):
         return None
     if all(kind in "iuf" for other, kind in kinds.items() if other != name):
         return name if name == frame.columns[0] or is_time_name(name) else None

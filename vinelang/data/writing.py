@@ -16,7 +16,7 @@ import pyarrow as pa
 from vinelang.data.naming import is_id_name
 from vinelang.data.reading.labels import guarded
 from vinelang.data.reading.layout import is_value
-from vinelang.data.reading.vocabulary import GAPS, OUR_MARK
+from vinelang.data.reading.vocabulary import ALL_GAPS, GAPS, OUR_MARK
 from vinelang.data.tidy import day
 from vinelang.errors import InputError
 
@@ -65,7 +65,7 @@ def _guarded_column(name: str, column: pd.Series) -> pd.Series:
         return column
     texts = column.dropna().unique().tolist()
     is_code = is_id_name(name) or all(text.isdigit() for text in texts)
-    values = set() if is_code else {text for text in texts if is_value(text)}
+    values = {text for text in texts if text in ALL_GAPS or (not is_code and is_value(text))}
     if 2 * column.isin(values).sum() < column.count():
         values = set()
     return column.map({text: guarded(text, anyway=text in values or text in GAPS) for text in texts})

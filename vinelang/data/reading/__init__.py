@@ -12,10 +12,10 @@ import pandas as pd
 import pyarrow as pa
 
 from vinelang.data.naming import hints_at_dates, is_time_name
-from vinelang.data.reading import dates, delimited, series, typed_files, unpacking, workbooks
+from vinelang.data.reading import dates, delimited, large_files, series, typed_files, unpacking, workbooks
 from vinelang.data.reading.columns import settled_dates, typed_frame
 from vinelang.data.reading.grid import Grid, sample
-from vinelang.data.reading.layout import find_block
+from vinelang.data.reading.layout import Block, find_block
 from vinelang.data.reading.options import Options, Remarks
 from vinelang.data.tidy import is_dated, tidy
 from vinelang.errors import InputError, counted, listing
@@ -35,7 +35,7 @@ def read_tables(paths: list[Path], options: Options, remarks: Remarks) -> pd.Dat
 def read_table(path: Path, options: Options, remarks: Remarks) -> pd.DataFrame:
     try:
         source, is_ours = _source(path, options, remarks)
-        if not isinstance(source, Grid) and source.empty:
+        if isinstance(source, pd.DataFrame) and source.empty:
             raise InputError("it is empty", "export it again")
         if is_ours:
             return tidy(source, find_dates=not options.of_assets)
@@ -44,31 +44,33 @@ def read_table(path: Path, options: Options, remarks: Remarks) -> pd.DataFrame:
         raise InputError(f'cannot read "{path}": {error.message}', *error.hints, about=error.about) from None
 
 
-def _source(path: Path, options: Options, remarks: Remarks) -> tuple[Grid | pd.DataFrame, bool]:
+def _source(path: Path, options: Options, remarks: Remarks) -> tuple[Block | pd.DataFrame, bool]:
     """The file's cells, and whether they are just as `save` left them. The content tells the format."""
+    if block := large_files.clean_block(path, options):
+        return block, False
     content = unpacking.unpacked(path)
     if content.startswith((unpacking.ZIP, _OLD_EXCEL)):
         sheet = workbooks.read_sheet(content, options.sheet, remarks)
-        return sheet, not isinstance(sheet, Grid)
+        return (find_block(sheet, options.table, remarks), False) if isinstance(sheet, Grid) else (sheet, True)
     if options.sheet is not None:
         raise InputError("it is no workbook, so it has no sheets", "drop `sheet=`", about="sheet")
     if content.startswith(b"PAR1"):
         return typed_files.read_parquet(content)
     if unpacking.plain_name(path).suffix.lower() == ".json":
         return typed_files.read_json(content), False
-    return delimited.read_grid(delimited.as_utf8(content, options.encoding, remarks), remarks), False
+    grid = delimited.read_grid(delimited.as_utf8(content, options.encoding, remarks), remarks)
+    return find_block(grid, options.table, remarks), False
 
 
-def _table(source: Grid | pd.DataFrame, stem: str, options: Options, remarks: Remarks) -> pd.DataFrame:
-    block = find_block(source, options.table, remarks) if isinstance(source, Grid) else None
-    names, assets = (block.names, block.assets) if block else series.tuple_levels(list(source.columns))
+def _table(source: Block | pd.DataFrame, stem: str, options: Options, remarks: Remarks) -> pd.DataFrame:
+    names, assets = (source.names, source.assets) if isinstance(source, Block) else series.tuple_levels(list(source))
     if assets is None:
         _refuse_repeated(names)
     choice = None if options.of_assets else series.choose_fields(names, assets, options.field, stem, remarks)
     choice = choice or series.Choice(list(range(len(names))), names)
     _refuse_repeated(choice.names)
-    if block:
-        frame = typed_frame(block.keeping(choice.positions, choice.names), options, remarks)
+    if isinstance(source, Block):
+        frame = typed_frame(source.keeping(choice.positions, choice.names), options, remarks)
     else:
         frame = _with_dates(source.iloc[:, choice.positions].set_axis(choice.names, axis="columns"), options, remarks)
     frame = _all_named(frame, remarks)
@@ -77,8 +79,13 @@ def _table(source: Grid | pd.DataFrame, stem: str, options: Options, remarks: Re
     if choice.is_long:
         frame = series.widened(frame, remarks)
     _refuse_repeated(list(frame.columns))
-    frame = tidy(series.one_row_per_date(frame, block.place if block else lambda row: f"row {row + 1}", remarks))
+    place = source.place if isinstance(source, Block) else _row
+    frame = tidy(series.one_row_per_date(frame, place, remarks))
     return series.without_gap_codes(frame, remarks) if is_dated(frame) else frame
+
+
+def _row(position: int) -> str:
+    return f"row {position + 1}"
 
 
 def _refuse_repeated(names: list[str]) -> None:
@@ -113,7 +120,7 @@ def _with_dates(frame: pd.DataFrame, options: Options, remarks: Remarks) -> pd.D
         cells = pa.chunked_array([pa.array(column.tolist(), from_pandas=True).cast(pa.string())])
         found = dates.readings(name, cells, sample(cells), is_first=position == 0, form=options.dates)
         if found and found[0].dates.count() == column.count():
-            reading = settled_dates(name, found, set(), cells, "")
+            reading = settled_dates(name, found, set(), cells, _row)
             frame.isetitem(position, reading.dates)
             remarks.notes.append(f"Dates in {name} read as {reading.form}")
     return frame

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -16,7 +17,6 @@ from vinelang.data.reading.grid import Cells, flags, matches, sample, without
 from vinelang.data.reading.layout import Block
 from vinelang.data.reading.options import Options, Remarks
 from vinelang.data.reading.vocabulary import ALL_GAPS, ASSET_NAMES, GAPS, field_key
-from vinelang.data.tidy import day
 from vinelang.errors import InputError, listing, suggestion
 
 _is_number = re.compile(numerals.NUMBER_SHAPE).fullmatch
@@ -32,7 +32,9 @@ def typed_frame(block: Block, options: Options, remarks: Remarks) -> pd.DataFram
     return _Typist(block, options, remarks).frame()
 
 
-def settled_dates(name: str, found: list[dates.Reading], orders: set[str], cells: Cells, place: str) -> dates.Reading:
+def settled_dates(
+    name: str, found: list[dates.Reading], orders: set[str], cells: Cells, place: Callable[[int], str]
+) -> dates.Reading:
     """The one reading that agrees with `orders`, those of the file's other dates."""
     agreeing = [reading for reading in found if reading.order in orders]
     if len(found) == 1 or len(agreeing) == 1:
@@ -40,7 +42,7 @@ def settled_dates(name: str, found: list[dates.Reading], orders: set[str], cells
     first, second = found[:2]
     row = int((first.dates.notna() & (first.dates != second.dates)).argmax())
     raise InputError(
-        f'the dates in `{name or "date"}` read both ways: "{cells[row]}"{place} is '
+        f'the dates in `{name or "date"}` read both ways: "{cells[row]}" in {place(row)} is '
         f"{first.dates[row]:%d %B %Y} or {second.dates[row]:%d %B %Y}",
         f'say which, with `dates="{first.form}"` or `dates="{second.form}"`',
     )
@@ -66,9 +68,9 @@ class _Typist:
             self._sort(at)
         self._finish_dates()
         self._finish_numbers()
-        columns = {at: self.done[at] if at in self.done else self._text(at) for at in positions}
-        names = [labels.unguarded(name) for name in self.block.names]
-        return pd.DataFrame(columns).set_axis(names, axis="columns")
+        columns = [self.done[at] if at in self.done else self._text(at) for at in positions]
+        frame = pa.table(columns, names=list(map(str, positions))).to_pandas()
+        return frame.set_axis([labels.unguarded(name) for name in self.block.names], axis="columns")
 
     def _is_label(self, at: int) -> bool:
         name = self.block.names[at]
@@ -79,6 +81,10 @@ class _Typist:
 
     def _sort(self, at: int) -> None:
         name, cells = self.block.names[at], self.block.columns[at]
+        if cells.type == pa.float64():
+            self.cells[at] = self.done[at] = cells
+            self.marks.add(".")
+            return
         if self._is_label(at):
             return
         if self.options.missing:
@@ -104,27 +110,24 @@ class _Typist:
         return cells, sample(cells)
 
     def _take_plain(self, at: int, some: list[str]) -> bool:
-        name, cells = self.block.names[at], self.cells[at]
+        cells = self.cells[at]
+        is_whole = all(cell.lstrip("-").isdigit() for cell in some)
+        if some and is_whole and (whole := numerals.whole_numbers(cells)) is not None:
+            self.done[at] = whole
+            return True
         plain = numerals.plain_numbers(cells)
         if plain is None:
-            cells = self.cells[at] = self._without_gaps(cells)[0]
-            plain = numerals.plain_numbers(cells)
-        if plain is None:
+            self.cells[at], some = self._without_gaps(cells)
+            return self.cells[at].null_count > cells.null_count and self._take_plain(at, some)
+        if is_id_name(self.block.names[at]) and matches(cells, ".*[eE].*").any():
             return False
-        numbers = plain.to_numpy()
-        is_whole = all(cell.lstrip("-").isdigit() for cell in some)
-        if (is_whole and numerals.is_code(cells, numbers)) or (is_id_name(name) and matches(cells, ".*[eE].*").any()):
-            self.done[at] = labels.text_column(cells)
-        elif is_whole and np.abs(numbers).max() < 1e15 and not pc.any(pc.match_substring(cells, ".")).as_py():
-            whole = numbers.astype(np.int64)
-            self.done[at] = whole if (whole == numbers).all() else numbers
-        elif numerals.may_be_thousands(cells, some):
+        if numerals.may_be_thousands(cells, some):
             self.written[at] = numerals.numerals(cells)
         elif self.options.decimal == "," and pc.any(pc.match_substring(cells, ".")).as_py():
             return False
         else:
-            self.done[at] = numbers
-            if "." not in self.marks and any("." in cell for cell in some):
+            self.done[at] = plain
+            if any(map(numerals.proves_point, some)):
                 self.marks.add(".")
         return True
 
@@ -132,17 +135,19 @@ class _Typist:
         orders = {found[0].order for found in self.dated.values() if len(found) == 1}
         forms: dict[str, list[str]] = {}
         for at, found in self.dated.items():
-            name, cells = self.block.names[at] or "date", self._without_gaps(self.cells[at])[0]
-            unread = flags(cells.is_valid()) & found[0].dates.isna().to_numpy()
+            name, cells = self.block.names[at] or "date", self.cells[at]
+            unread = found[0].dates.isna().to_numpy()
+            if unread.sum() > cells.null_count:
+                cells = self._without_gaps(cells)[0]
+            unread = unread & flags(cells.is_valid())
             if unread.any():
                 raise InputError(
                     f"{self._cell(at, unread)} is not a date like the others ({found[0].form})",
                     f"correct it, give the format with `dates=`, or {self._as_gap_or_text(at, unread)}",
                 )
-            differing = (found[0].dates.notna() & (found[0].dates != found[-1].dates)).to_numpy()
-            reading = settled_dates(name, found, orders, cells, f" in {self.block.place(int(differing.argmax()))}")
+            reading = settled_dates(name, found, orders, cells, self.block.place)
             self.done[at] = reading.dates
-            years = f", {day(reading.dates.min())[:4]} to {day(reading.dates.max())[:4]}" * ("%y" in reading.form)
+            years = f", {reading.dates.min().year} to {reading.dates.max().year}" if "%y" in reading.form else ""
             zone = ", in local time as written" * dates.has_zone(sample(cells, 4))
             forms.setdefault(reading.form + years + zone, []).append(name)
         self.remarks.notes += [f"Dates in {listing(names)} read as {form}" for form, names in forms.items()]
@@ -216,19 +221,17 @@ class _Typist:
             raise InputError(f"{self._cell(at, odd)} is not in {units[0]}, as others there are", hint)
         return units[0]
 
-    def _text(self, at: int) -> pd.Series:
+    def _text(self, at: int) -> Cells:
         name, cells = self.block.names[at], self.block.columns[at]
-        if self._is_label(at) or at == 0:
-            text = labels.text_column(cells, self.options.missing)
-        else:
-            text = labels.text_column(cells, (*GAPS, *self.options.missing, *self._gaps_among_numbers(at)))
+        gaps = self.options.missing
+        if at > 0 and not self._is_label(at):
+            gaps += (*GAPS, *self._gaps_among_numbers(at))
         is_key = self._is_label(at) or is_id_name(name) or field_key(name) in ASSET_NAMES
-        spellings = {} if is_key else labels.other_spellings(text)
-        if not spellings or (at == 0 and text.is_unique):
-            return text
-        pairs = [f'"{odd}" as "{usual}"' for odd, usual in spellings.items()]
-        self.remarks.notes.append(f"In {name}, read {listing(pairs, 4)}; `text=` keeps a column as written")
-        return text.replace(spellings)
+        text, spellings = labels.text_column(cells, gaps, merge=not is_key, may_be_key=at == 0)
+        if spellings:
+            pairs = [f'"{odd}" as "{usual}"' for odd, usual in spellings.items()]
+            self.remarks.notes.append(f"In {name}, read {listing(pairs, 4)}; `text=` keeps a column as written")
+        return text
 
     def _gaps_among_numbers(self, at: int) -> list[str]:
         """`NA` among labels is a gap only in a file that writes the gaps in its numbers so."""

@@ -53,7 +53,7 @@ class Reading:
 def readings(name: str, cells: Cells, some: list[str], *, is_first: bool, form: str | None) -> list[Reading]:
     """The ways that read the most cells: none if these are no dates, several if they read both ways."""
     is_axis = is_time_name(name) or (is_first and not name)
-    shaped = [cell for cell in some if _is_shaped(cell)]
+    shaped = [cell for cell in some if not cell.replace(".", "", 1).isdigit() and _is_shaped(cell)]
     if form is not None and (is_axis or shaped or hints_at_dates(name) or is_first):
         given = _as_told(cells, form)
         if 2 * given.dates.count() >= len(cells) - cells.null_count:

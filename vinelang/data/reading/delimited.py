@@ -12,7 +12,7 @@ import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from vinelang.data.reading import limits
-from vinelang.data.reading.grid import Grid, trimmed
+from vinelang.data.reading.grid import Cells, Grid, trimmed
 from vinelang.data.reading.options import Remarks
 from vinelang.errors import InputError
 
@@ -72,22 +72,29 @@ def _rectangle(content: bytes, separator: str, width: int) -> Grid | None:
     quoted = b'"' in content
     if quoted and (content.count(b'"') % 2 or f'{separator} "'.encode() in content):
         return None
-    names = [str(position) for position in range(width)]
+    columns = even_columns(pa.BufferReader(content), separator, [pa.string()] * width, multiline=quoted)
+    return None if columns is None else Grid([trimmed(column) for column in columns], separator)
+
+
+def even_columns(
+    source: pa.NativeFile, separator: str, types: list[pa.DataType], *, skip_rows: int = 0, multiline: bool = False
+) -> list[Cells] | None:
+    """None if a row has another length, or a cell another type."""
+    names = [str(position) for position in range(len(types))]
     try:
-        table = arrow_csv.read_csv(
-            pa.BufferReader(content),
-            arrow_csv.ReadOptions(column_names=names, block_size=max(1 << 22, width << 14)),
-            arrow_csv.ParseOptions(delimiter=separator, newlines_in_values=quoted, ignore_empty_lines=False),
-            arrow_csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.string()),
-                null_values=[""],
-                strings_can_be_null=True,
-                check_utf8=False,
-            ),
-        )
+        with source:
+            return arrow_csv.read_csv(
+                source,
+                arrow_csv.ReadOptions(
+                    column_names=names, skip_rows=skip_rows, block_size=min(max(1 << 21, len(names) << 13), 1 << 25)
+                ),
+                arrow_csv.ParseOptions(delimiter=separator, newlines_in_values=multiline, ignore_empty_lines=False),
+                arrow_csv.ConvertOptions(
+                    column_types=dict(zip(names, types, strict=True)), null_values=[""], strings_can_be_null=True
+                ),
+            ).columns
     except pa.ArrowInvalid:
         return None
-    return Grid([trimmed(column) for column in table.columns], separator)
 
 
 def _ragged(text: str, separator: str) -> Grid:

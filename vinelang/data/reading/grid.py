@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import zip_longest
@@ -60,10 +60,22 @@ def _transposed(rows: Sequence[Sequence[str]], width: int) -> list[pa.Array]:
     return columns + [pa.nulls(len(rows), pa.string())] * (width - len(columns))
 
 
+def byte_ranges(cells: Cells) -> Iterator[tuple[NDArray[np.int8], NDArray[np.int32]]]:
+    """Each chunk's bytes, negative outside ASCII, and where its cells start and end in them."""
+    for chunk in cells.chunks:
+        _, offsets, content = chunk.buffers()
+        if content:
+            yield np.frombuffer(content, np.int8), np.frombuffer(offsets, np.int32, len(chunk) + 1, 4 * chunk.offset)
+
+
 def trimmed(cells: Cells) -> Cells:
-    """For cells that are already null if empty. Most columns hold no space at all, which is quick to see."""
-    contents = (np.frombuffer(chunk.buffers()[2] or b"", np.int8) for chunk in cells.chunks)
-    return _trim(cells) if any(content.min(initial=127) <= ord(" ") for content in contents) else cells
+    """For cells that are already null if empty. Most columns have no padding, which is quick to see."""
+    for content, offsets in byte_ranges(cells):
+        if content.min() <= ord(" "):
+            ends = content.take(offsets[:-1], mode="clip"), content.take(offsets[1:] - 1, mode="clip")
+            if min(each.min(initial=127) for each in ends) <= ord(" "):
+                return _trim(cells)
+    return cells
 
 
 def _trim(cells: Cells) -> Cells:

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from vinelang.data.reading.grid import Cells, flags, matches, sample, without
+from vinelang.data.reading.grid import Cells, byte_ranges, flags, matches, without
 from vinelang.data.reading.vocabulary import CURRENCY
 
 _SPACE = " \xa0\u2009\u202f"
@@ -88,10 +88,22 @@ def numerals(cells: Cells) -> Numerals:
     return Numerals(digits, scale, {mark: matches(digits, style) for mark, style in _STYLES.items()}, units)
 
 
-def is_code(cells: Cells, numbers: NDArray[np.float64]) -> bool:
-    """Whether digits would be lost in a number: leading zeros, or more than a float holds."""
-    if np.abs(numbers[np.isfinite(numbers)]).max(initial=0) < 1e15:
-        padded = pc.and_(pc.starts_with(cells, "0"), pc.greater(pc.binary_length(cells), 1))
-        if not pc.any(padded).as_py():
-            return False
-    return all(cell.isdigit() for cell in sample(cells)) and bool(pc.all(pc.ascii_is_decimal(cells)).as_py())
+def proves_point(cell: str) -> bool:
+    return "." in cell and not _is_either_way(cell)
+
+
+def has_leading_zero(cells: Cells) -> bool:
+    return any(
+        ((content.take(offsets[:-1], mode="clip") == ord("0")) & (np.diff(offsets) > 1)).any()
+        for content, offsets in byte_ranges(cells)
+    )
+
+
+def whole_numbers(cells: Cells) -> Cells | None:
+    """Integers, or the cells themselves where a number would lose digits: leading zeros, or more than 15."""
+    if not has_leading_zero(cells):
+        with suppress(pa.ArrowInvalid):
+            whole = cells.cast(pa.int64())
+            if all(abs(end.as_py() or 0) < 1e15 for end in pc.min_max(whole).values()):
+                return whole
+    return cells if pc.all(pc.ascii_is_decimal(cells)).as_py() else None

@@ -131,7 +131,7 @@ def _two_values(name: object, date: pd.Timestamp, values: pd.Series, where: str 
 def one_row_per_date(frame: pd.DataFrame, place: Callable[[int], str], remarks: Remarks) -> pd.DataFrame:
     """Drops a row that only repeats another, and refuses one that contradicts it."""
     name = time_axis(frame)
-    if name is None or not all(is_numeric(frame[other]) for other in frame.columns if other != name):
+    if name is None or any(dtype.kind not in "iuf" for dtype in frame.dtypes.drop(name)):
         return frame
     dates = frame[name]
     again = dates.duplicated() & dates.notna()
@@ -153,7 +153,8 @@ def one_row_per_date(frame: pd.DataFrame, place: Callable[[int], str], remarks: 
 
 def without_gap_codes(frame: pd.DataFrame, remarks: Remarks) -> pd.DataFrame:
     """Data libraries write -99.99 or -999 for a gap. Among other large losses, it is a number."""
-    lows = frame.select_dtypes("number").min()
+    numbers = frame.select_dtypes("number")
+    lows = pd.Series(np.fmin.reduce(numbers.to_numpy(float), initial=np.inf), numbers.columns)
     for name in lows.index[lows.isin(_GAP_CODES)]:
         rest = frame[name].mask(frame[name].isin(_GAP_CODES))
         if not rest.min() < -100:
