@@ -7,7 +7,7 @@ from itertools import compress
 
 import numpy as np
 
-from vinelang.errors import InputError, listing
+from vinelang.errors import InputError, dropping, listing
 from vinelang.estimation.arrays import Flags, Floats
 
 _DUPLICATE_CORRELATION = 1 - 1e-12
@@ -16,13 +16,6 @@ _PEGGED_SPREAD = 0.1  # as a share of the middle column's
 
 def column_names(x: Floats, names: Sequence[str] | None) -> Sequence[str]:
     return [f"column{position + 1}" for position in range(x.shape[1])] if names is None else names
-
-
-def dropping(names: Sequence[str]) -> str:
-    """The hint that leaves columns out."""
-    statement = "select -" + ", -".join(name if name.isidentifier() else f"`{name}`" for name in names)
-    quoted = statement if "`" in statement else f"`{statement}`"
-    return f"leave {'it' if len(names) == 1 else 'them'} out with {quoted}"
 
 
 def named(names: Sequence[str], marked: Flags) -> list[str]:

@@ -27,9 +27,7 @@ class Regression(NamedTuple):
 
 @kernel
 def new_regression(m: int, n: int) -> Regression:
-    return Regression(
-        np.empty((m, n)), np.empty(n), np.empty((m, m)), np.empty(m - 1), np.empty(n), np.empty(n)
-    )
+    return Regression(np.empty((m, n)), np.empty(n), np.empty((m, m)), np.empty(m - 1), np.empty(n), np.empty(n))
 
 
 @kernel

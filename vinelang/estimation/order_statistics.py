@@ -83,10 +83,14 @@ def quartile_distance(ordered: Floats) -> float:
 def median_deviation(ordered: Floats) -> float:
     n = len(ordered)
     median = (ordered[(n - 1) // 2] + ordered[n // 2]) / 2
-    deviations = np.empty(n)
-    for i in range(n):
-        deviations[i] = abs(ordered[i] - median)
-    return (kth_smallest(deviations, (n - 1) // 2) + kth_smallest(deviations, n // 2)) / 2
+    # The deviations grow both ways from the middle, so merging the two sides takes them in order.
+    left, right, previous, latest = n // 2 - 1, n // 2, 0.0, 0.0
+    for _ in range(n // 2 + 1):
+        if right == n or (left >= 0 and median - ordered[left] < ordered[right] - median):
+            previous, latest, left = latest, median - ordered[left], left - 1
+        else:
+            previous, latest, right = latest, ordered[right] - median, right + 1
+    return latest if n % 2 else (previous + latest) / 2
 
 
 @kernel

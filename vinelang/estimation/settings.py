@@ -76,11 +76,27 @@ class Exact:
     """The vine of smallest determinant (Zhu 2014, Formulation 3.4.1)."""
 
 
+Search = Greedy | Beam | Exact
+
+# Seven columns have 2.6 million regular vines, and eight have 661 million.
+MOST_EXACT_COLUMNS = 7
+
+
+def require_searchable(search: Search, p: int) -> None:
+    if isinstance(search, Exact) and p > MOST_EXACT_COLUMNS:
+        raise InputError(
+            f"an exact search takes at most {MOST_EXACT_COLUMNS} columns, and there are {p}",
+            "use `search=beam(100)`, or fewer columns",
+        )
+    if isinstance(search, Beam) and search.width < 1:
+        raise InputError(f"a beam cannot have a width of {search.width}", "give 1 or more")
+
+
 @dataclass(frozen=True)
 class Selected:
     """The structure is chosen from the data."""
 
-    search: Greedy | Beam | Exact = Greedy()
+    search: Search = Greedy()
 
 
 Estimator = OLS | LTS | MM

@@ -7,19 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vinelang.errors import InputError
 from vinelang.estimation import spanning
 from vinelang.estimation.arrays import Floats, Integers
 from vinelang.estimation.beam import best_joins, join_of
 from vinelang.estimation.partials import edge_partials
 from vinelang.estimation.regression import Regressor
-from vinelang.estimation.settings import Beam, Exact, Greedy
+from vinelang.estimation.settings import Beam, Exact, Greedy, Search
 from vinelang.estimation.structures import tree_edges
-
-Search = Greedy | Beam | Exact
-
-# Seven columns have 2.6 million regular vines, and eight have 661 million.
-MOST_EXACT_COLUMNS = 7
 
 
 class PartialVine(NamedTuple):
@@ -36,16 +30,6 @@ def fit_trees(variables: Floats, matrix: Integers, trees: int, regressor: Regres
     for tree in range(1, trees + 1):
         partials[p - tree, : p - tree] = edge_partials(variables, tree_edges(matrix, tree), regressor)
     return PartialVine(matrix, partials, trees)
-
-
-def require_searchable(search: Search, p: int) -> None:
-    if isinstance(search, Exact) and p > MOST_EXACT_COLUMNS:
-        raise InputError(
-            f"an exact search takes at most {MOST_EXACT_COLUMNS} columns, and there are {p}",
-            "use `search=beam(100)`, or fewer columns",
-        )
-    if isinstance(search, Beam) and search.width < 1:
-        raise InputError(f"a beam cannot have a width of {search.width}", "give 1 or more")
 
 
 def select_trees(variables: Floats, trees: int, regressor: Regressor, search: Search) -> PartialVine:

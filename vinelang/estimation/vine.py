@@ -15,10 +15,10 @@ from vinelang.estimation.arrays import Floats, Integers
 from vinelang.estimation.correlation import vine_correlation, vine_of
 from vinelang.estimation.regression import Regressor, rows_needed
 from vinelang.estimation.scatter import Scatter, correlation_of, refuse_gaps
-from vinelang.estimation.settings import LTS, Estimator, Selected, Structure
+from vinelang.estimation.settings import LTS, Estimator, Search, Selected, Structure, require_searchable
 from vinelang.estimation.standardised import canonical_order
 from vinelang.estimation.structures import tree_edges, vine_matrix
-from vinelang.estimation.trees import PartialVine, Search, fit_trees, require_searchable, select_trees
+from vinelang.estimation.trees import PartialVine, fit_trees, select_trees
 
 _ROWS_PER_COLUMN_FOR_ALL_TREES = 5
 _FEW_TREES = 5
