@@ -6,6 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from matplotlib import ticker
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from vinelang.display.style import COLOURS, FAINT, MUTED, labels, titled
@@ -16,6 +18,13 @@ _MOST_TICKS = 12
 _MOST_MARKED_ROWS = 20
 
 
+def _log_scale(axes: Axes) -> None:
+    """With plain numbers, since the house style reads no TeX."""
+    axes.set_xscale("log")
+    axes.xaxis.set_major_formatter(ticker.StrMethodFormatter("{x:g}"))
+    axes.xaxis.set_minor_formatter(ticker.NullFormatter())
+
+
 def tuning_curve(figure: Figure, tuning: pd.DataFrame, title: str, subtitle: str) -> None:
     """Zhu (2014), Figures 4.4.1 and 4.5.2."""
     axes = titled(figure, title, subtitle)
@@ -23,11 +32,11 @@ def tuning_curve(figure: Figure, tuning: pd.DataFrame, title: str, subtitle: str
     places = tuning[settings[0]].to_numpy()
     if len(settings) > 1 or places.dtype.kind == "O":
         places = np.arange(len(tuning))
-        names = np.array(labels(tuning[settings].astype(str).agg(", ".join, axis="columns")))
+        ticks = np.array(labels(tuning[settings].astype(str).agg(", ".join, axis="columns")))
         shown = places[:: -(-len(places) // _MOST_TICKS)]
-        axes.set_xticks(shown, names[shown])
+        axes.set_xticks(shown, ticks[shown])
     elif 0 < 50 * places.min() < places.max():
-        axes.set_xscale("log")
+        _log_scale(axes)
     axes.plot(places, tuning[loss], marker="o", markersize=3)
     band = axes.axhspan(tuning[loss].min(), tuning["limit"].iloc[0], color=COLOURS[0], alpha=0.12, linewidth=0)
     chosen = tuning["chosen"].to_numpy()
@@ -43,11 +52,13 @@ def lasso_path(figure: Figure, path: pd.DataFrame, chosen: float, title: str, su
     axes = titled(figure, title, subtitle)
     path = path[path.index > 0]
     ranked = path[(path > 0).sum().sort_values(ascending=False, kind="stable").index]
-    for position, (_, spreads) in enumerate(ranked.items()):
-        axes.plot(spreads, **({} if position < _MOST_PATHS else {"color": FAINT, "linestyle": "-", "zorder": 1}))
+    axes.plot(ranked.index, ranked.to_numpy())
+    for line in axes.get_lines()[_MOST_PATHS:]:
+        line.set(color=FAINT, linestyle="-", zorder=1)
     if chosen > 0:
         axes.axvline(chosen, **GUIDE)
-    axes.set(xscale="log", xlabel="lambda (dotted: the model's)", ylabel="standard deviation of the term, in log odds")
+    _log_scale(axes)
+    axes.set(xlabel="lambda (dotted: the model's)", ylabel="standard deviation of the term, in log odds")
     side_legend(axes, list(ranked.columns[:_MOST_PATHS]))
 
 

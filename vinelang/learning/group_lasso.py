@@ -7,27 +7,27 @@ rows once for a gradient, and solves a quadratic model whose Hessian is renewed 
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 from scipy import sparse
 from scipy.linalg import block_diag, lapack
 
 from vinelang.errors import InputError
-from vinelang.estimation.arrays import Floats, Integers
+from vinelang.estimation.arrays import Flags, Floats, Integers
 from vinelang.learning import group_lasso_kernels as kernels
 from vinelang.learning.linear_kernels import Rows, logistic_pass
 from vinelang.learning.logistic import class_probabilities
-from vinelang.learning.tuning import Rule, Tuning, tune
+from vinelang.learning.tuning import Rule, Split, Tuning, tune
 
 PATH_POINTS = 50
 PATH_TOLERANCE = 1e-4
 FINAL_TOLERANCE = 1e-9
 
 _SMALLEST_SHARE = 1e-3  # of the lambda that keeps no group
+_FOLD_TOLERANCE = 1e-3  # which moves a held-out loss far less than its standard error
 _MOST_STEPS = 100
 _HESSIAN_REACH = 0.15  # how far the scores may move, in root mean square, before the Hessian is renewed
 
@@ -78,7 +78,7 @@ class Solver:
                 self._point = self._null
             else:
                 if len(solved) > 1:
-                    self._point = _extrapolated(*solved[-2:], level)
+                    self._point = _extrapolated(solved[-2], solved[-1], level)
                 self._descend(level, tolerance)
             solved.append((min(level, self.largest_lambda), self._point))
         return np.array([point for _, point in solved]) @ self._basis.T
@@ -95,7 +95,7 @@ class Solver:
         self._renewed_at = self._point
 
     def _size(self, step: Floats) -> float:
-        return float(np.sqrt(max(step @ self._hessian @ step, 0)))
+        return max(float(step @ self._hessian @ step), 0) ** 0.5
 
     def _descend(self, level: float, tolerance: float) -> None:
         prices, last_size = level * self._roots, np.inf
@@ -178,14 +178,10 @@ def fit_group_lasso(
     levels: Sequence[float] | None = None,
     rule: Rule = Rule(),  # noqa: B008
     *,
-    groups: Integers | None = None,
-    seed: int = 0,
+    splits: Sequence[Split] = (),
     jobs: int = 1,
 ) -> GroupLassoFit:
-    """Fit at the one lambda in `levels`, or else choose among them, by default along the whole path.
-
-    Rows with the same number in `groups` stay in one fold.
-    """
+    """Fit at the one lambda in `levels`, or else let `splits` choose among them, by default along the whole path."""
     solver = Solver(problem)
     lambdas = solver.lambdas() if levels is None else np.unique(np.array(levels, dtype=float))[::-1]
     tuning = None
@@ -194,13 +190,13 @@ def fit_group_lasso(
         lambdas = np.append(grid[grid > lambdas[0]], lambdas)
     else:
 
-        def held_out(training: Any) -> Any:
-            path = Solver(replace(problem, weights=problem.weights * training)).path(lambdas)
-            rows, offset = problem.matrix[~training], problem.offset[~training]
+        def held_out(training: Flags, testing: Flags) -> Iterator[Floats]:
+            path = Solver(replace(problem, weights=problem.weights * training)).path(lambdas, _FOLD_TOLERANCE)
+            rows, offset = problem.matrix[testing], problem.offset[testing]
             return (class_probabilities((rows @ coefficients + offset)[:, None]) for coefficients in path)
 
         candidates = [{"lambda": float(level)} for level in lambdas]
-        tuning = tune(candidates, held_out, problem.labels, problem.weights, groups, rule, seed, jobs)
+        tuning = tune(candidates, held_out, problem.labels, problem.weights, splits, rule, jobs)
     chosen = len(lambdas) - 1 if tuning is None else tuning.chosen
     path = solver.path(lambdas[: chosen + 1])
     path[chosen] = solver.path(lambdas[[chosen]], FINAL_TOLERANCE)[0]

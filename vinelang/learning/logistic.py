@@ -79,7 +79,9 @@ class _Likelihood:
 
     def maximise(self, prior: Floats, most_steps: int) -> tuple[Floats, Floats, bool]:
         """The coefficients, the Hessian there, and whether the scores stopped moving."""
-        point = np.zeros((self._rows.width, self._others))
+        # Start with the offset cancelled as far as the columns can, so that no probability is extreme.
+        sides = self._matrix.T @ (self._weights * self._offset)
+        point = np.tile(-_solved(self._rows.gram(self._weights), sides[:, None]), self._others)
         loss, probabilities = self._loss(point, prior)
         for _ in range(most_steps):
             residuals = probabilities[:, 1:] - (self._labels[:, None] == np.arange(1, self._others + 1))
@@ -97,9 +99,12 @@ class _Likelihood:
         return point, hessian, False
 
     def _loss(self, point: Floats, prior: Floats) -> tuple[float, Floats]:
-        probabilities = class_probabilities(self._matrix @ point + self._offset[:, None])
-        own = np.take_along_axis(probabilities, self._labels[:, None], axis=1)[:, 0]
-        return float(np.sum(prior @ point**2) / 2 - self._weights @ np.log(own)), probabilities
+        scores = self._matrix @ point + self._offset[:, None]
+        probabilities = class_probabilities(scores)
+        # From the largest probability, which is never clipped.
+        own = np.where(self._labels > 0, scores[np.arange(len(scores)), self._labels - 1], 0)
+        losses = np.maximum(scores.max(axis=1), 0) - own - np.log(probabilities.max(axis=1))
+        return float(np.sum(prior @ point**2) / 2 + self._weights @ losses), probabilities
 
     def _hessian(self, probabilities: Floats) -> Floats:
         width = self._rows.width

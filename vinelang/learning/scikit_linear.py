@@ -8,26 +8,27 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.model_selection import check_cv
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 
 from vinelang.errors import InputError
-from vinelang.estimation.arrays import Floats
+from vinelang.estimation.arrays import Floats, Integers
 from vinelang.learning.group_lasso import Problem, fit_group_lasso
 from vinelang.learning.logistic import class_probabilities
-from vinelang.learning.tuning import Rule
+from vinelang.learning.tuning import Split, stratified_splits
 
 
 class GroupLassoLogistic(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Logistic regression for two classes that keeps or drops each group of columns as a whole.
 
     `groups` labels each column with its group; by default each column is its own. `alpha` is the penalty lambda.
-    If it is None, `cv` folds choose the largest within one standard error of the best log loss.
+    If it is None, `cv`, a count of folds or a splitter, chooses the largest within one standard error of the best.
     After `fit`: `coef_`, `intercept_`, `alpha_`, and `selected_`, the labels of the groups kept.
     """
 
     def __init__(
-        self, groups: Any = None, alpha: float | None = None, *, cv: int = 10, random_state: int | None = 0
+        self, groups: Any = None, alpha: float | None = None, *, cv: Any = 10, random_state: int | None = 0
     ) -> None:
         self.groups = groups
         self.alpha = alpha
@@ -54,8 +55,7 @@ class GroupLassoLogistic(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         fit = fit_group_lasso(
             Problem(matrix, starts, labels, weights, np.zeros(len(x))),
             None if self.alpha is None else [self.alpha],
-            Rule(folds=self.cv),
-            seed=self.random_state or 0,
+            splits=self._splits(x, labels) if self.alpha is None else (),
         )
         self.coef_ = fit.coefficients[None, 1:][:, np.argsort(order)]
         self.intercept_ = fit.coefficients[0] - self.coef_ @ centres
@@ -69,8 +69,13 @@ class GroupLassoLogistic(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise InputError(f"`groups` has {groups.size} labels for {self.n_features_in_} columns", "give one each")
         if not (self.alpha is None or (isinstance(self.alpha, Real) and 0 <= float(self.alpha) < np.inf)):
             raise InputError(f"`alpha` cannot be {self.alpha!r}", "give a number from 0 up, or None")
-        if not isinstance(self.cv, Integral) or self.cv < 2:
-            raise InputError(f"`cv` cannot be {self.cv!r}", "give a whole number from 2 up")
+
+    def _splits(self, x: Floats, labels: Integers) -> list[Split]:
+        splitter = check_cv(self.cv, labels, classifier=True)
+        if isinstance(self.cv, Integral):
+            return stratified_splits(labels, None, int(self.cv), self.random_state or 0)
+        rows = np.arange(len(x))
+        return [(np.isin(rows, training), np.isin(rows, testing)) for training, testing in splitter.split(x, labels)]
 
     def decision_function(self, X: Any) -> Floats:
         check_is_fitted(self)

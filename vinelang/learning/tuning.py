@@ -17,6 +17,7 @@ from vinelang.learning.validation import assign_folds
 from vinelang.parallel import parallel_map
 
 Settings = Mapping[str, Any]
+Split = tuple[Flags, Flags]  # the rows to fit, and those to score
 
 _LARGER_IS_SIMPLER = ("k", "min_leaf", "lambda")
 _SCORES_FROM_SIMPLEST = ("mdl", "aic", "entropy")
@@ -49,30 +50,34 @@ def candidates_of(grid: Mapping[str, Sequence[Any]]) -> list[Settings]:
     return [dict(zip(grid, values, strict=True)) for values in product(*map(from_simplest, grid))]
 
 
+def stratified_splits(labels: Integers, groups: Integers | None, count: int, seed: int) -> list[Split]:
+    folds = assign_folds(labels, groups, count, seed)
+    return [(folds != fold, folds == fold) for fold in range(folds.max() + 1)]
+
+
 def tune(
     candidates: Sequence[Settings],
-    held_out: Callable[[Flags], Iterable[Floats]],
+    held_out: Callable[[Flags, Flags], Iterable[Floats]],
     labels: Integers,
     weights: Floats,
-    groups: Integers | None,
+    splits: Sequence[Split],
     rule: Rule,
-    seed: int,
-    jobs: int,
+    jobs: int = 1,
 ) -> Tuning:
-    """`held_out` fits each candidate to the rows marked for it, and gives its probabilities for the others."""
-    folds = assign_folds(labels, groups, rule.folds, seed)
-    trainings = [folds != fold for fold in np.unique(folds[weights > 0])]
-    trainings = [rows for rows in trainings if np.count_nonzero(np.bincount(labels[rows], weights[rows])) > 1]
-    if len(trainings) < 2:
-        raise InputError(
-            "there are too few rows to choose settings by cross-validation", "give the settings as numbers"
-        )
+    """`held_out` fits each candidate to the first rows of a split, and gives its probabilities for the second."""
+    usable = [
+        (training, testing)
+        for training, testing in splits
+        if weights[testing].any() and np.count_nonzero(np.bincount(labels[training], weights[training])) > 1
+    ]
+    if len(usable) < 2:
+        raise InputError("there are too few rows to choose settings by cross-validation", "give them as numbers")
 
-    def losses(training: Flags) -> list[float]:
-        truth = labels[~training], weights[~training]
-        return [getattr(Scored(each, *truth), rule.loss) for each in held_out(training)]
+    def losses(split: Split) -> list[float]:
+        truth = labels[split[1]], weights[split[1]]
+        return [getattr(Scored(each, *truth), rule.loss) for each in held_out(*split)]
 
-    by_fold = np.array(list(parallel_map(losses, trainings, jobs)))
+    by_fold = np.array(list(parallel_map(losses, usable, jobs)))
     means, deviations = by_fold.mean(axis=0), by_fold.std(axis=0, ddof=1)
     spreads = {"sd": deviations, "se": deviations / np.sqrt(len(by_fold))}
     limit = means.min() + spreads[rule.within][means.argmin()]

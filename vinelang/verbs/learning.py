@@ -67,7 +67,7 @@ def _written(call: Invocation, option: str, method: Method) -> str:
         Part(
             "objective",
             Kind.NUMBER,
-            "The sum of squared residuals; for LTS of the h smallest raw ones; for MM the scale.",
+            "The sum of squared residuals, for LTS the h smallest raw ones; MM's scale.",
         ),
         _IMPORTANCE,
     ),
@@ -148,7 +148,8 @@ def classify(
 
     def recipe(training: Training) -> ClassifierRecipe:
         assert training.target is not None
-        learner, first = Learner(using.name, grid_of(using)), screen and Learner(screen.name, grid_of(screen))
+        learner = Learner(using.name, grid_of(using))
+        first = None if screen is None else Learner(screen.name, grid_of(screen))
         return ClassifierRecipe(training.terms, training.target, learner, first, Rule(**rule), chosen_seed(call, seed))
 
     method = _written(call, "using", using) + (f" screen={_written(call, 'screen', screen)}" if screen else "")

@@ -22,7 +22,7 @@ from vinelang.learning.linear_regression import fit_regression
 from vinelang.learning.logistic import PRIOR_SPREAD, fit_logistic
 from vinelang.learning.models.cases import Cases, Target
 from vinelang.learning.models.fitted import Fitted, Linear, importance_table
-from vinelang.learning.tuning import Rule
+from vinelang.learning.tuning import Rule, stratified_splits
 
 _LEVEL = 0.95
 
@@ -51,7 +51,8 @@ class Encoded:
     ) -> GroupLassoFit:
         labels = (self.cases.response == event).astype(np.int64)
         problem = Problem(self.matrix, self.design.starts, labels, self.cases.weights, self.offset)
-        return fit_group_lasso(problem, levels, rule, groups=self.cases.groups, seed=seed, jobs=jobs)
+        splits = stratified_splits(labels, self.cases.groups, rule.folds, seed)
+        return fit_group_lasso(problem, levels, rule, splits=splits, jobs=jobs)
 
     def kept_terms(self, fit: GroupLassoFit) -> list[str]:
         return [name for name, kept in zip(self.encoder.terms.names, fit.kept(self.design.starts), strict=True) if kept]

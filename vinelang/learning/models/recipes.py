@@ -18,7 +18,7 @@ from vinelang.learning.formula import Terms
 from vinelang.learning.models import linear
 from vinelang.learning.models.cases import Cases, Target
 from vinelang.learning.models.fitted import Fitted, at_least_one_column, importance_table
-from vinelang.learning.tuning import Rule, candidates_of, tune
+from vinelang.learning.tuning import Rule, candidates_of, stratified_splits, tune
 
 LINEAR_METHODS = ("logistic", "group_lasso")
 
@@ -89,12 +89,13 @@ class ClassifierRecipe:
         dataset = Dataset(values, levels, cases.response, len(self.target.classes), cases.weights)
         candidates, tables, chosen = candidates_of(self.learner.grid), {}, 0
 
-        def held_out(training: Flags) -> Iterator[Floats]:
-            rows, others = dataset.rows(training), values[~training]
+        def held_out(training: Flags, testing: Flags) -> Iterator[Floats]:
+            rows, others = dataset.rows(training), values[testing]
             return (fit_classifier(name, rows, seed=self.seed, **each).probabilities(others) for each in candidates)
 
         if self.learner.is_tuned:
-            tuning = tune(candidates, held_out, cases.response, cases.weights, cases.groups, self.rule, self.seed, jobs)
+            splits = stratified_splits(cases.response, cases.groups, self.rule.folds, self.seed)
+            tuning = tune(candidates, held_out, cases.response, cases.weights, splits, self.rule, jobs)
             fixed = [setting for setting, tried in self.learner.grid.items() if len(set(tried)) == 1]
             tables["tuning"], chosen = tuning.table.drop(columns=fixed), tuning.chosen
         classifier = fit_classifier(name, dataset, seed=self.seed, jobs=jobs, **candidates[chosen])

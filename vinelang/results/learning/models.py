@@ -51,8 +51,25 @@ class Card:
     parts: Sequence[str]
 
 
+class _OwnPart:
+    """A part that only some methods have."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, model: Model | None, owner: type) -> Any:
+        if model is not None and self._name not in model.card.parts:
+            raise AttributeError(f"this model has no part {self._name!r}; it has {', '.join(model.card.parts)}")
+        return self if model is None else model.part(self._name)
+
+
 class Model(Result):
     kind = Kind.MODEL
+
+    importance, coefficients, tuning = _OwnPart(), _OwnPart(), _OwnPart()
+    selected, dropped, path = _OwnPart(), _OwnPart(), _OwnPart()
+    rules, edges, tables = _OwnPart(), _OwnPart(), _OwnPart()
+    scale, residuals, outliers, objective = _OwnPart(), _OwnPart(), _OwnPart(), _OwnPart()
 
     card: Card
     target: Target | None
@@ -71,7 +88,7 @@ class Model(Result):
         """For a verb that took this model without its being named."""
 
     def _describe(self, card: Card, known: Sequence[Part], *more_pictures: str) -> None:
-        self.card, self._parts = card, [part for part in known if part.name in card.parts]
+        self.card, self._parts = card, tuple(part for part in known if part.name in card.parts)
         self.pictures = [*(picture for part, picture in _PICTURE_OF_PART.items() if part in card.parts), *more_pictures]
 
     def part(self, name: str) -> Any:
@@ -87,11 +104,6 @@ class Model(Result):
         if name == "importance":
             return table.set_index("term")["importance"]
         return to_python(table["term"] if name in ("selected", "dropped") else table)
-
-    def __getattr__(self, name: str) -> Any:
-        if "card" in vars(self) and name in self.card.parts:
-            return self.part(name)
-        raise AttributeError(f"this model has no part {name!r}")
 
     def as_frame(self) -> pd.DataFrame:
         main = next(name for name in ("coefficients", "rules", "importance") if name in self.card.parts)

@@ -32,7 +32,7 @@ def findings(fitted: Fitted, parts: Sequence[str]) -> Iterator[str | Grid]:
     if "rules" in parts:
         yield from _rules(fitted.table("rules"))
     if "edges" in parts:
-        yield Grid(fitted.table("edges"), most_rows=_MOST_LINES)
+        yield Grid(fitted.table("edges"))
     importance = fitted.table("importance").set_index("term")
     if len(used := importance[importance["importance"] > 0]):
         yield Grid(used.head(_MOST_LINES), _FORMATS)
@@ -54,7 +54,7 @@ def _regression_figures(fitted: Fitted) -> str:
         return text
     rows = fitted.table("rows")
     flagged = rows.index[rows["outlier"]].tolist()
-    return f"{text}; flagged {len(flagged):,} of {counted(len(rows), 'row')}{': ' if flagged else ''}{listing(flagged, 15)}"
+    return f"{text}; flagged {len(flagged):,} of {counted(len(rows), 'row')}: {listing(flagged, 15)}".removesuffix(": ")
 
 
 def _rules(rules: pd.DataFrame) -> Iterator[str]:

@@ -20,6 +20,8 @@ from vinelang.results.learning.formulas import Compiler
 from vinelang.runtime.table import Table
 from vinelang.runtime.values import Formula
 
+_LARGEST = 1e30  # so that squares of products stay finite
+
 
 @dataclass(frozen=True, eq=False)
 class Roles:
@@ -102,8 +104,8 @@ def _refuse_unfit(terms: Terms, inputs: pd.DataFrame) -> None:
         if (factor.coding in ("bins", "spline") or factor in terms.offsets) and not holds_numbers(column):
             message = f"`{factor.name}` needs numbers, and `{factor.source}` holds none"
             raise InputError(message, "use the column as it is, or correct its cells", about=factor.source)
-        if column.dtype.kind == "f" and (infinite := int(np.isinf(column).sum())):
-            message = f"`{factor.source}` is infinite on {counted(infinite, 'row')}"
+        if column.dtype.kind == "f" and (infinite := int((column.abs() > _LARGEST).sum())):
+            message = f"`{factor.source}` is infinite or past {_LARGEST:g} on {counted(infinite, 'row')}"
             hint = "leave those rows out with `filter`, or shift the column, as in `log(x + 1)`"
             raise InputError(message, hint, about=factor.source)
 
@@ -144,8 +146,10 @@ def _gap_counts(frame: pd.DataFrame) -> str:
 def _numeric_response(name: str, column: pd.Series) -> Any:
     if column.dtype.kind not in "iufb":
         raise InputError(f"`{name}` holds no numbers", "for classes, use `classify`", about=name)
-    if np.isnan(numbers := numbers_of(column)).any():
-        raise InputError(f"`{name}` is infinite on some rows", "leave them out with `filter`", about=name)
+    if not (np.abs(numbers := numbers_of(column)) <= _LARGEST).all():
+        raise InputError(
+            f"`{name}` is infinite or past {_LARGEST:g} on some rows", "leave them out with `filter`", about=name
+        )
     return numbers
 
 

@@ -12,7 +12,7 @@ import pandas as pd
 
 from vinelang.data.columns import require_column
 from vinelang.display.summary import Grid, Summary
-from vinelang.errors import InputError, listing, suggestion
+from vinelang.errors import InputError, listing, spell_name, suggestion
 from vinelang.estimation.arrays import Floats, Integers
 from vinelang.learning import validation
 from vinelang.learning.metrics import Scored
@@ -181,6 +181,11 @@ class Validation(Result):
         shown = pd.concat([summary, self._base()])[[name for name in (*_FORMATS, "cost") if name in summary]]
         notes = dict.fromkeys(note for model in self._models.values() for note in model.training.notes)
         body: list[str | Grid] = [self._basis(), *self._first.outcome_lines(), *notes, Grid(shown, _FORMATS)]
+        if self._groups is None:
+            repeating = [
+                name for name in self._first.training.ids if self.table.column(name).dropna().duplicated().any()
+            ]
+            body += [f"`{name}` repeats: `by={spell_name(name)}` would keep its rows in one fold" for name in repeating]
         if len(summary) > 1:
             best, near = summary["error"].idxmin(), summary.index[summary["near_best"]]
             won = listing([f"{label} {count}" for label, count in summary["folds_won"].items() if count], 20)

@@ -1,0 +1,156 @@
+from itertools import pairwise
+
+import cvxpy
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+import statsmodels.formula.api as smf
+from scipy import sparse, special
+from sklearn.utils.estimator_checks import check_estimator
+
+import vinelang
+from vinelang.estimation.settings import LTS, MM
+from vinelang.learning import GroupLassoLogistic
+from vinelang.learning.group_lasso import Problem, Solver, fit_group_lasso
+from vinelang.learning.linear_regression import fit_regression
+from vinelang.learning.tuning import stratified_splits
+
+FORMULA = "lapse ~ region + channel + age + premium"
+
+
+def problem_of(seed, n=300, sizes=(3, 1, 4, 1, 2)):
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=(n, sum(sizes))) + rng.normal(size=(n, 1))
+    x[:, 8] = x[:, 3] + 0.01 * x[:, 8]
+    offset = rng.normal(0, 0.3, n)
+    labels = (rng.random(n) < special.expit(x[:, 0] - x[:, 3] + offset - 1)).astype(int)
+    matrix = sparse.csr_array(np.column_stack([np.ones(n), 3 + x * rng.lognormal(size=sum(sizes))]))
+    return Problem(matrix, np.cumsum([1, *sizes]), labels, rng.uniform(0.5, 2, n), offset)
+
+
+def group_roots(problem):
+    """For each group its columns, and the R for which |R b| is the standard deviation of its share of the scores."""
+    for start, end in pairwise(problem.starts):
+        covariance = np.cov(problem.matrix.toarray()[:, start:end].T, aweights=problem.weights, ddof=0)
+        yield slice(start, end), np.linalg.cholesky(np.atleast_2d(covariance)).T
+
+
+def violation(problem, level, coefficients):
+    residuals = special.expit(problem.matrix @ coefficients + problem.offset) - problem.labels
+    gradient = (residuals * problem.weights / problem.weights.sum()) @ problem.matrix
+    means, worst = np.average(problem.matrix.toarray(), axis=0, weights=problem.weights), abs(gradient[0])
+    for own, root in group_roots(problem):
+        pull, point = np.linalg.solve(root.T, (gradient - means * gradient[0])[own]), root @ coefficients[own]
+        price = level * np.sqrt(len(root))
+        gap = (
+            np.linalg.norm(pull + price * point / np.linalg.norm(point))
+            if point.any()
+            else np.linalg.norm(pull) - price
+        )
+        worst = max(worst, gap)
+    return worst
+
+
+@pytest.mark.parametrize(("seed", "n"), [(0, 300), (1, 300), (2, 25)])
+def test_the_group_lasso_meets_its_optimality_conditions(seed, n):
+    problem = problem_of(seed, n)
+    fit = fit_group_lasso(problem, splits=stratified_splits(problem.labels, None, 3, 0))
+    assert violation(problem, fit.level, fit.coefficients) < 1e-8
+    assert max(violation(problem, level, each) for level, each in zip(fit.lambdas, fit.path, strict=True)) < 3e-5
+    assert not fit.path[0, 1:].any()
+    assert Solver(problem).path([0.999 * fit.lambdas[0]])[0, 1:].any()
+
+
+def test_the_group_lasso_matches_cvxpy():
+    problem, level = problem_of(3), 0.02
+    b = cvxpy.Variable(problem.matrix.shape[1])
+    scores = problem.matrix.toarray() @ b + problem.offset
+    loss = (problem.weights / problem.weights.sum()) @ (cvxpy.logistic(scores) - cvxpy.multiply(problem.labels, scores))
+    penalty = sum(np.sqrt(len(root)) * cvxpy.norm(root @ b[own]) for own, root in group_roots(problem))
+    objective = loss + level * penalty
+    least, theirs = cvxpy.Problem(cvxpy.Minimize(objective)).solve("CLARABEL"), b.value
+    b.value = fit_group_lasso(problem, [level]).coefficients
+    assert b.value == pytest.approx(theirs, abs=1e-3)
+    assert objective.value <= least + 1e-9
+    assert 0 < np.count_nonzero(b.value[1:]) < 11
+
+
+def test_logistic_and_lambda_zero_match_statsmodels(policies):
+    theirs = smf.logit(FORMULA, policies).fit(disp=False)
+    ours = vinelang.run(f"classify {FORMULA} using logistic", t=policies).coefficients
+    assert ours["term"].tolist()[1:] == [name.replace("T.", "") for name in theirs.params.index[1:]]
+    for column, expected in (("estimate", theirs.params), ("std_error", theirs.bse), ("p_value", theirs.pvalues)):
+        assert ours[column].to_numpy() == pytest.approx(expected.to_numpy(), rel=1e-5)
+    assert ours[["odds_low", "odds_high"]].to_numpy() == pytest.approx(np.exp(theirs.conf_int().to_numpy()), rel=1e-5)
+    lasso = vinelang.run(f"classify {FORMULA} using group_lasso(0)", t=policies).coefficients
+    assert lasso["estimate"].to_numpy() == pytest.approx(theirs.params.to_numpy(), rel=1e-6)
+
+
+@pytest.mark.parametrize("using", ["logistic", "group_lasso(0)"])
+def test_weights_and_offsets_match_statsmodels(using, policies):
+    weights, offset = policies["age"] / 10, np.log(policies["premium"])
+    theirs = smf.glm(
+        "lapse ~ region", policies, family=sm.families.Binomial(), var_weights=weights, offset=offset
+    ).fit()
+    ours = vinelang.run(
+        f"classify lapse ~ region + offset(log(premium)) using {using} weights=age\npredict", t=policies
+    )
+    assert ours["probability"].to_numpy() == pytest.approx(theirs.fittedvalues.to_numpy(), abs=1e-7)
+
+
+def test_many_classes_match_statsmodels(policies):
+    theirs = sm.MNLogit(policies["region"], sm.add_constant(policies[["age", "lapse"]])).fit(disp=False)
+    ours = vinelang.run("classify region ~ age + lapse using logistic", t=policies).coefficients
+    assert ours["estimate"].to_numpy() == pytest.approx(theirs.params.T.to_numpy().ravel(), abs=1e-6)
+    assert ours["std_error"].to_numpy() == pytest.approx(theirs.bse.T.to_numpy().ravel(), rel=1e-5)
+
+
+@pytest.mark.parametrize("using", ["logistic", "group_lasso(0.01)"])
+def test_units_and_repeated_columns_change_no_probability(using, policies):
+    odd = policies.assign(age=1e9 + policies["age"], premium=policies["premium"] * 1e-9, twin=policies["region"])
+    plain, other = (vinelang.run(f"classify lapse ~ . using {using}\npredict", t=each) for each in (policies, odd))
+    assert other["probability"].to_numpy() == pytest.approx(plain["probability"].to_numpy(), abs=1e-6)
+
+
+def test_least_squares_matches_statsmodels_and_leaves_out_gaps(policies):
+    policies.loc[:9, "age"] = np.nan
+    theirs = smf.ols("premium ~ region + age", policies).fit()
+    ours = vinelang.run("regress premium ~ region + age", t=policies)
+    expected = np.column_stack([theirs.params, theirs.bse, theirs.tvalues, theirs.pvalues, theirs.conf_int()])
+    assert ours.coefficients.iloc[:, 1:].to_numpy() == pytest.approx(expected)
+    assert (ours.scale**2, ours.objective) == pytest.approx((theirs.scale, theirs.ssr))
+    assert ours.residuals.index[0] == 11
+    assert "Left out 10 rows for gaps in age" in str(ours)
+
+
+@pytest.mark.parametrize("using", ["LTS", "MM"])
+def test_robust_regressions_flag_bad_leverage_points(using):
+    rng = np.random.default_rng(5)
+    x = np.append(rng.normal(8, 0.3, 20), rng.normal(size=80))
+    y = np.where(np.arange(100) < 20, 0, 1 + 2 * x) + rng.uniform(-0.2, 0.2, 100)
+    fit = vinelang.run(f"regress y ~ x using {using}", t=pd.DataFrame({"x": x, "y": y}))
+    assert fit.coefficients["estimate"].to_numpy() == pytest.approx([1, 2], abs=0.05)
+    assert fit.outliers.index.tolist() == list(range(1, 21))
+
+
+@pytest.mark.parametrize("estimator", [LTS(), MM()])
+def test_robust_standard_errors_match_the_spread_of_the_estimates(estimator):
+    rng = np.random.default_rng(6)
+    x = np.column_stack([np.ones(80), rng.normal(size=80)])
+    fits = [fit_regression(x, rng.normal(size=80), estimator, ["1", "x"], 0) for _ in range(150)]
+    stated = np.sqrt(np.mean([np.diag(fit.covariance) for fit in fits], axis=0))
+    assert stated == pytest.approx(np.std([fit.coefficients for fit in fits], axis=0), rel=0.2)
+
+
+def test_the_estimator_passes_the_checks_of_scikit_learn():
+    outcomes = check_estimator(GroupLassoLogistic(cv=3), on_skip=None)
+    assert sum(each["status"] == "passed" for each in outcomes) > 40
+
+
+def test_the_estimator_agrees_with_the_language(policies):
+    x = pd.get_dummies(policies.drop(columns="lapse"), drop_first=True).iloc[:, ::-1]
+    fit = GroupLassoLogistic([name.split("_")[0] for name in x.columns]).fit(x, policies["lapse"])
+    session = vinelang.Session(t=policies)
+    assert set(fit.selected_) == set(session.run("classify lapse ~ . seed=0 on t").selected)
+    assert fit.predict_proba(x)[:, 1] == pytest.approx(session.run("predict on t")["probability"].to_numpy(), abs=1e-6)
