@@ -142,6 +142,8 @@ def test_the_summary_and_its_tables(run, market):
     assert backtest.yearly.loc[2011, "b"] == pytest.approx((1 + returns["2011"]).prod() - 1)
     deepest = backtest.drawdowns.query("portfolio == 'b'").iloc[0]
     assert deepest["trough"] == falls.idxmax() and deepest["peak"] == wealth[: falls.idxmax()].idxmax()
+    end = market.index[-1] if pd.isna(deepest["recovery"]) else deepest["recovery"]
+    assert deepest["periods"] == (end - deepest["peak"]).days / 7
     assert deepest["depth"] == pytest.approx(falls.max()) == row["max_drawdown"]
 
 

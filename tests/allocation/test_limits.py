@@ -13,6 +13,7 @@ import vinelang
     [
         "portfolio limits=[30% >= AAA + BBB]",
         "portfolio limits=Energy <= 30%",
+        "portfolio limits=[sum([AAA, BBB]) <= sum([10%, 20%])]",
         'portfolio limits=[(sector == "Energy") <= 30%]',
         "portfolio limits=[`Health Care` + Tech >= 70%]",
         'portfolio limits=[1 - "Health Care" - Tech <= 30%]',
@@ -94,6 +95,7 @@ def test_a_name_that_is_an_asset_and_a_group(run, refusal, market, sectors):
     [
         ("limits=[AAA * BBB <= 1%]", "must be linear"),
         ("limits=[abs(AAA) <= 1%]", "must be linear"),
+        ("limits=[AAA^2 <= 1%]", "must be linear"),
         ("limits=[AAA]", "is a comparison"),
         ("limits=[AAA=5%]", "is a comparison"),
         ("limits=[1 <= 2]", "names no asset"),
@@ -123,6 +125,7 @@ def test_check_finds_these_without_data(options, words):
         ("expected=[AAA=5%]", "no expected return for BBB"),
         ("holdings=data", "one column of numbers"),
         ("max_turnover=5%", "needs holdings"),
+        ("target=equal limits=[AAA >= 99%]", "without `target=equal`, there is a solution"),
         ("relative=true", "needs a benchmark"),
         ("max_sharpe riskfree=90%", "beat the risk-free rate"),
         ("max_sharpe riskfree=90% min_weight=-1%", "beat the risk-free rate"),

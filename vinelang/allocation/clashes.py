@@ -41,6 +41,8 @@ def _nearest(count: int, constraints: Sequence[Constraint], loosened: Constraint
     weights = Program(count, constraints, loosened=loosened).minimise({"slack": 1.0})
     if weights is None:
         return None
+    if not loosened.is_adjustable:
+        return f"without `{loosened.name}`, there is a solution"
     value = _rounded_away(round(loosened.worst(weights), 8), loosened.value)
     return f"for `{loosened.name}`, the nearest value that works is {percent(value) if loosened.is_share else value}"
 

@@ -28,6 +28,7 @@ class Constraint:
     value: float
     sense: Sense = "<="
     is_share: bool = True
+    is_adjustable: bool = True  # whether the user can write another value
 
     def measures(self, weights: Floats) -> Floats:
         raise NotImplementedError

@@ -144,5 +144,4 @@ def _same_location(evidence: Evidence) -> list[Constraint]:
     centred = evidence.location - evidence.location.mean()
     if np.abs(centred).max() <= 1e-10 * np.abs(evidence.location).max():
         return []
-    value = float(evidence.location.mean())
-    return [Linear(name="target=equal", option="target", sense="==", value=value, rows=evidence.location[None])]
+    return [Linear(name="target=equal", option="target", sense="==", value=0, rows=centred[None], is_adjustable=False)]

@@ -16,6 +16,7 @@ class Fall(NamedTuple):
     trough: int
     recovery: int | None
     depth: float
+    periods: int  # until the recovery, or else the end
 
 
 def drawdowns(returns: Floats) -> Floats:
@@ -25,11 +26,11 @@ def drawdowns(returns: Floats) -> Floats:
 
 
 def deepest_falls(returns: Floats, most: int) -> list[Fall]:
-    depths = drawdowns(returns)
+    depths, last = drawdowns(returns), len(returns) - 1
     edges = np.flatnonzero(np.diff(depths > 1e-12, prepend=False, append=False)).reshape(-1, 2).tolist()
     troughs = [first + int(depths[first:stop].argmax()) for first, stop in edges]
     falls = [
-        Fall(first - 1, trough, stop if stop < len(depths) else None, float(depths[trough]))
+        Fall(first - 1, trough, stop if stop <= last else None, float(depths[trough]), min(stop, last) - first + 1)
         for (first, stop), trough in zip(edges, troughs, strict=True)
     ]
     return sorted(falls, key=lambda fall: -fall.depth)[:most]

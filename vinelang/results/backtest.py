@@ -180,12 +180,11 @@ class Backtest(Result):
 
     @part
     def drawdowns(self) -> pd.DataFrame:
-        marks, last = self._marks, len(self._dates) - 1
+        marks = self._marks
         falls = [
-            (label, marks[peak + 1], marks[trough + 1], None if end is None else marks[end + 1], depth, span - peak)
+            (label, marks[peak + 1], marks[trough + 1], None if end is None else marks[end + 1], depth, periods)
             for label, returns in self._compared().fillna(0).items()
-            for peak, trough, end, depth in performance.deepest_falls(returns.to_numpy(), _DEEPEST_FALLS)
-            for span in [last if end is None else end]
+            for peak, trough, end, depth, periods in performance.deepest_falls(returns.to_numpy(), _DEEPEST_FALLS)
         ]
         frame = pd.DataFrame(falls, columns=_FALL_COLUMNS)
         return frame.astype({"recovery": marks.dtype if is_dated(self._values) else float})

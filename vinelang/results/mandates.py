@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from vinelang.allocation import constraints
-from vinelang.allocation.constraints import TOLERANCE, Floats
+from vinelang.allocation.constraints import TOLERANCE, Bound, Floats
 from vinelang.allocation.mandate import Mandate
 from vinelang.allocation.terms import Limit
 from vinelang.data.attributes import Attributes
@@ -143,12 +143,12 @@ class PortfolioSpec:
 def refuse_standing_clashes(mandate: Mandate, columns: Sequence[str]) -> None:
     """Refuse, before any fit, limits that no choice of these assets could meet."""
     low, high = constraints.box(mandate.limits)
-    # A window may offer fewer assets, which makes room under a positive least weight.
-    limits = [*constraints.bounds(min(low, 0.0), high), *mandate.limits[2:]]
-    if len(limits) > 2 or len(columns) * high < 1 - TOLERANCE:
+    written = [each for each in mandate.limits if not isinstance(each, Bound)]
+    if written or len(columns) * high < 1 - TOLERANCE:
         from vinelang.allocation.clashes import refuse_clashes
 
-        refuse_clashes(len(columns), limits)
+        # A window may offer fewer assets, which makes room under a positive least weight.
+        refuse_clashes(len(columns), [*constraints.bounds(min(low, 0.0), high), *written])
 
 
 def _aligned(values: ByAsset, columns: Sequence[str], option: str) -> Floats:

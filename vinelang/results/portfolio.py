@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from vinelang.allocation.constraints import Floats, Linear, sold
+from vinelang.allocation.constraints import Floats, sold
 from vinelang.allocation.mandate import Evidence
 from vinelang.display.summary import Grid, Summary
 from vinelang.errors import InputError, counted, listing
@@ -177,8 +177,8 @@ class Portfolio(Allocation):
         binding = [
             each.name
             for each in self.mandate.constraints(self._evidence(), self.held)
-            if each.option not in ("min_weight", "target") and not (isinstance(each, Linear) and not len(each.rows))
-            if each.excesses(self._weights()).max() > -1e-6
+            if each.option not in ("min_weight", "target") and each.name != "max_weight=100%"
+            if (each.excesses(self._weights()) > -1e-6).any()
         ]
         return [f"At their limits: {listing(binding)}"] if binding else []
 

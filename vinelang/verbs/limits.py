@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 
 from vinelang.allocation.terms import Each, Limit, Sense, Term
 from vinelang.runtime.signatures import Slot
@@ -89,14 +91,21 @@ def _sum(node: nodes.Node, written: Deferred) -> _Sum:
             return _Sum((Each(over if isinstance(over, str) else _flat(over)),)) if is_known(over) else _NOT_KNOWN
         case nodes.Call(callee=nodes.Name(text="each")):
             raise fault(node.span, "`each` takes one attribute, or one list of assets", _EXAMPLE)
-        case nodes.Call(callee=nodes.Name(text="abs" | "min" | "max")) if _names_weights(node, written):
+        case nodes.Call(callee=nodes.Name(text="sum"), values=(listed,)) if _names_weights([listed], written):
+            return _sum(listed, written)
+        case (
+            nodes.Call(callee=nodes.Name(text="abs" | "min" | "max"), values=pieces)
+            | nodes.Chain(operators=("^",), operands=pieces)
+        ) if _names_weights(pieces, written):
             raise _not_linear(node)
+        case nodes.List(items=items) if items:
+            return reduce(_Sum.plus, (_sum(item, written) for item in items))
     return _operand(node, written)
 
 
-def _names_weights(node: nodes.Call, written: Deferred) -> bool:
+def _names_weights(pieces: Sequence[nodes.Node], written: Deferred) -> bool:
     try:
-        return any(_sum(value, written).terms for value in node.values)
+        return any(_sum(value, written).terms for value in pieces)
     except VineError:  # such as a column, which is no part of a limit, but which the function may well take
         return False
 
