@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vinelang.errors import InputError, counted, listing
+from vinelang.errors import InputError, counted, dropping, listing
 from vinelang.estimation import checks
 from vinelang.estimation.arrays import Flags, Floats
 
@@ -87,7 +87,7 @@ def refuse_singular(
 ) -> None:
     """Name the columns that make the correlation matrix's smallest eigenvalue fall below `floor`."""
     if constant := checks.named(names, np.diag(covariance) <= 0):
-        raise InputError(f"{cause}: there is no variation in {listing(constant)}", checks.dropping(constant))
+        raise InputError(f"{cause}: there is no variation in {listing(constant)}", dropping(constant))
     correlation = correlation_of(covariance)
     if is_definite(correlation, floor):
         return
@@ -95,7 +95,7 @@ def refuse_singular(
     loadings = np.abs(np.linalg.eigh(correlation).eigenvectors[:, 0])
     *others, last = checks.named(names, loadings > 1e-2 * loadings.max())
     nearly = "all but " if is_definite(correlation) else ""
-    raise InputError(f"{cause}: {last} is {nearly}a combination of {listing(others)}", checks.dropping([last]), hint)
+    raise InputError(f"{cause}: {last} is {nearly}a combination of {listing(others)}", dropping([last]), hint)
 
 
 def heaped(variables: Floats, ties: int) -> Flags:
@@ -110,6 +110,6 @@ def refuse_heaps(names: Sequence[str], method: str) -> None:
         raise InputError(
             f"{method} leans on the rows where {listing(names)} stood still, as with a peg or a stale price, "
             "so the risk would be understated",
-            checks.dropping(names),
+            dropping(names),
             "or use `vine`, which allows for ties",
         )

@@ -22,10 +22,7 @@ def vine_matrix(structure: DVine | CVine | RVine, names: Sequence[str]) -> Integ
     order = np.arange(p) if structure.order is None else np.array(structure.order, dtype=np.int64)
     _require_each_once(order.tolist(), range(p), names, "the vine's order")
     row, column = np.indices((p, p))
-    if isinstance(structure, CVine):
-        positions = p - 1 - row
-    else:
-        positions = np.where(row == column, column, column + p - row)
+    positions = p - 1 - row if isinstance(structure, CVine) else np.where(row == column, column, column + p - row)
     return np.where(row >= column, order[positions % p], -1)
 
 

@@ -126,7 +126,9 @@ class VineSpec(RiskSpec):
         return True
 
     def check(self, columns: Sequence[str], used: Sequence[str]) -> None:
-        if not isinstance(self.structure, settings.Selected):
+        if isinstance(self.structure, settings.Selected):
+            settings.require_searchable(self.structure.search, len(used))
+        else:
             for name in self.structure.listed():
                 require_column(name, columns)
             self.structure.over(used)
@@ -183,6 +185,8 @@ class VineModel(RiskModel):
     def _details(self) -> list[str | Grid]:
         vine = self._vine()
         line = f"{vine.trees} of {len(vine.matrix) - 1} trees"
+        if vine.partials[: -vine.trees or None].any():
+            line += ", and the rest shrunk"
         if aside := int((vine.row_weights == 0).sum()):
             line += f"; {aside:,} of {self.rows:,} rows set aside as outliers"
         edges = self.edges
