@@ -32,6 +32,13 @@ FORMS = {
     "spaces between thousands": "date;KO;NA\n" + lines("{d};{k};{n:,}").translate(str.maketrans(".,", ",\xa0")),
     "Swiss": "date;KO;NA\n" + lines("{d};{k};{n:,}").replace(",", "'"),
     "tabs": CLEAN.replace(",", "\t"),
+    "spaces": CLEAN.replace(",", "  "),
+    "dates across": PRICES.rename(index=lambda date: date.strftime(ISO)).T.to_csv(),
+    "dates twice": "DATE,TIME PERIOD,KO,NA\n" + lines("{d},{d},{k},{n}"),
+    "tickers, then the name of the dates": "Ticker,KO,NA\nDate,,\n" + BODY,
+    "fields in the names": "Index,KO.Open,KO.Close,KO.Adjusted,NA.Open,NA.Close,NA.Adjusted\n"
+    + lines("{d},1,2,{k},1,2,{n}"),
+    "long with plain names": "Date,Name,Value\n" + lines("{d},KO,{k}\n{d},NA,{n}"),
     "bars": CLEAN.replace(",", "|"),
     "old Mac": CLEAN.replace("\n", "\r"),
     "doubled line ends": CLEAN.replace("\n", "\r\r\n"),
@@ -126,6 +133,13 @@ def test_a_pattern_waits_for_files_that_the_script_writes(folder):
 def test_tickers_that_look_like_fields_or_numbers(folder):
     for names in (["LOW", "OPEN"], ["KEY", "ZIP"], ["7203", "0005"]):
         assert list(load(folder, f"date,{','.join(names)}\n{BODY}")) == names
+
+
+def test_tickers_among_many_are_no_fields_and_an_index_is_no_date(folder):
+    names = ["NAV", "LOW", "BID", "RIC", "DAY", "Index", *(f"T{number}" for number in range(12))]
+    table = load(folder, f"date,{','.join(names)}\n" + lines("{d}" + ",31234" * len(names)))
+    assert list(table) == names
+    assert (table == 31234).all(axis=None)
 
 
 def test_a_library_file_with_two_tables(folder, cli):

@@ -33,6 +33,17 @@ def test_policies_keep_their_order_and_get_dates(load, name):
     assert table[name][2] == datetime(2020, 2, 29)
 
 
+@pytest.mark.parametrize("header", ["policy_id,date,price,currency,lapse", "age,date,price,fund,lapse"])
+def test_policies_with_a_price_are_no_market_file(load, header):
+    assert list(load(f"{header}\n1,2024-01-18,1.5,A,0\n2,2024-01-17,1.6,B,1\n")) == header.split(",")
+
+
+def test_policies_may_share_a_date(load):
+    rows = "".join(f"2024-01-{day},{day},{20_000 + day},{day % 2}\n" for day in (10, 11, 11, 12, 13, 14))
+    table = load(f"date,age,paid_to_date,lapse\n{rows}")
+    assert table["paid_to_date"].tolist() == [20_010, 20_011, 20_011, 20_012, 20_013, 20_014]
+
+
 def test_one_column_settles_the_order_of_another(load):
     table = load("id,issued,ended,dob\n1,25/12/2019,01/02/2021,03/04/55\n2,01/01/2020,,05/06/01\n")
     assert table.iloc[0].tolist()[2:] == [datetime(2021, 2, 1), datetime(1955, 4, 3)]

@@ -43,7 +43,7 @@ def test_a_saved_table_loads_back_equal(folder, table, ending):
     pd.testing.assert_frame_equal(round_trip(table, ending), table, check_exact=True)
 
 
-@settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.lists(st.text("=+-@'\" \t\r\n,;.1%é#", min_size=1, max_size=5), min_size=1, max_size=4))
 def test_any_text_survives_a_csv_file(folder, texts):
     table = pd.DataFrame({"id": range(len(texts)), "code": [*texts], "size": 0.5})

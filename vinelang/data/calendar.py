@@ -33,7 +33,7 @@ def frequency_of(dates: pd.Index) -> Frequency:
     gaps = _gaps(dates)
     usual = float(np.quantile(gaps, 0.5, method="lower"))
     if usual <= 1:
-        days_per_year = 365 if dates.dayofweek.nunique() == 7 else 252
+        days_per_year = 365 if dates.day_of_week.nunique() == 7 else 252
         rows_per_day = len(dates) / dates.normalize().nunique()
         return Frequency("day" if rows_per_day == 1 else "period", days_per_year * rows_per_day)
     for frequency in _REGULAR:
@@ -59,7 +59,7 @@ def row_step(dates: pd.DatetimeIndex) -> pd.DateOffset:
     unit = frequency_of(dates).unit
     if unit in ("month", "quarter"):
         return pd.DateOffset(months=1 if unit == "month" else 3)
-    if unit == "day" and dates.dayofweek.nunique() < 7:
+    if unit == "day" and dates.day_of_week.nunique() < 7:
         return pd.offsets.BDay()
     return pd.DateOffset(days=max(1, round(float(np.median(_gaps(dates))))))
 
@@ -75,5 +75,5 @@ def ends_early(dates: pd.DatetimeIndex, unit: str) -> bool:
 
 def unit_frequency(unit: str, dates: pd.DatetimeIndex) -> Frequency:
     """The frequency of `dates` once there is one row per `unit`."""
-    daily = Frequency("day", 365 if dates.dayofweek.nunique() == 7 else 252)
+    daily = Frequency("day", 365 if dates.day_of_week.nunique() == 7 else 252)
     return next((frequency for frequency in _REGULAR if frequency.unit == unit), daily)

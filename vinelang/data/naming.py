@@ -8,7 +8,9 @@ _TIME = re.compile(
     r"(observation|trade|trading|price|pricing|as ?of|data|nav|value|business)? ?dates?( time)?|datetime|timestamp"
     r"|time( period)?|period|day|week|month|quarter|as of|dt|caldt|index|yyyymm(dd)?|datum|fecha|data|dato|日期|日付"
 )
-_DATES = re.compile(r".*date|.*\b(dates?|datum|dt|dob)\b.*|issued|ended|born|start|end|inception|expiry|maturity")
+_DATES = re.compile(
+    r"(?!.* to date$)(?:.*date|.*\b(dates?|datum|dt|dob)\b.*|issued|ended|born|start|end|inception|expiry|maturity)"
+)
 _ID = re.compile(
     r"(.* )?(id|uid|key|code|zip|postcode|phone|cusip|sedol|isin|permno|ref|reference)|id .*"
     r"|(policy|pol|contract|account|customer|client|member|claim|certificate) ?(no|nr|num|number|id)?"

@@ -53,14 +53,18 @@ def time_axis(frame: pd.DataFrame) -> str | None:
     name = (called_date or dated)[0]
     if not called_date and ("date" in kinds or _POLICY_DATE.search(name)):
         return None
-    if any(map(is_id_name, kinds)) or any(
-        (kind != "f" and _is_yes_or_no(frame[other])) for other, kind in kinds.items()
-    ):
+    if holds_records(frame):
         return None
     if all(kind in "iuf" for other, kind in kinds.items() if other != name):
         return name if name == frame.columns[0] or is_time_name(name) else None
     in_order = frame[name].is_monotonic_increasing or frame[name].is_monotonic_decreasing
     return name if in_order and is_time_name(name) else None
+
+
+def holds_records(frame: pd.DataFrame) -> bool:
+    """Whether the rows are policies or the like, which have an id or a column of yes and no."""
+    unmeasured = [name for name, dtype in frame.dtypes.items() if dtype.kind != "f"]
+    return any(is_id_name(name) or _is_yes_or_no(frame[name]) for name in unmeasured)
 
 
 def _is_yes_or_no(column: pd.Series) -> bool:

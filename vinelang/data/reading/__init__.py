@@ -16,7 +16,7 @@ from vinelang.data.reading import dates, delimited, large_files, series, typed_f
 from vinelang.data.reading.columns import settled_dates, typed_frame
 from vinelang.data.reading.grid import Grid, sample
 from vinelang.data.reading.layout import Block, find_block
-from vinelang.data.reading.options import Options, Remarks
+from vinelang.data.reading.options import EVERY_FIELD, Options, Remarks
 from vinelang.data.tidy import is_dated, tidy
 from vinelang.errors import InputError, counted, listing
 
@@ -63,7 +63,12 @@ def _source(path: Path, options: Options, remarks: Remarks) -> tuple[Block | pd.
 
 
 def _table(source: Block | pd.DataFrame, stem: str, options: Options, remarks: Remarks) -> pd.DataFrame:
-    names, assets = (source.names, source.assets) if isinstance(source, Block) else series.tuple_levels(list(source))
+    if isinstance(source, Block) and source.has_dates_across and not options.of_assets and options.field != EVERY_FIELD:
+        remarks.notes.append("One column per date, turned into a row per date")
+        source = source.transposed()
+    names, assets = (source.names, source.assets) if isinstance(source, Block) else (list(source), None)
+    if assets is None and not options.of_assets and options.field != EVERY_FIELD:
+        names, assets = series.levels_in_names(names)
     if assets is None:
         _refuse_repeated(names)
     choice = None if options.of_assets else series.choose_fields(names, assets, options.field, stem, remarks)
@@ -80,6 +85,8 @@ def _table(source: Block | pd.DataFrame, stem: str, options: Options, remarks: R
         frame = series.widened(frame, remarks)
     _refuse_repeated(list(frame.columns))
     place = source.place if isinstance(source, Block) else _row
+    if options.field == EVERY_FIELD:
+        return tidy(frame)
     frame = tidy(series.one_row_per_date(frame, place, remarks))
     return series.without_gap_codes(frame, remarks) if is_dated(frame) else frame
 

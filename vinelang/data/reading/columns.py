@@ -16,7 +16,7 @@ from vinelang.data.reading import dates, labels, numerals
 from vinelang.data.reading.grid import Cells, flags, matches, sample, without
 from vinelang.data.reading.layout import Block
 from vinelang.data.reading.options import Options, Remarks
-from vinelang.data.reading.vocabulary import ALL_GAPS, ASSET_NAMES, GAPS, field_key
+from vinelang.data.reading.vocabulary import ALL_GAPS, ASSET_NAMES, GAPS, TICKER_NAMES, field_key
 from vinelang.errors import InputError, listing, suggestion
 
 _is_number = re.compile(numerals.NUMBER_SHAPE).fullmatch
@@ -76,7 +76,7 @@ class _Typist:
         name = self.block.names[at]
         is_asset = (self.options.of_assets and name == asset_column(self.block.names)) or field_key(
             name
-        ) in ASSET_NAMES[:2]
+        ) in TICKER_NAMES[:2]
         return is_asset or name in self.options.text
 
     def _sort(self, at: int) -> None:

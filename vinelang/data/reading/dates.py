@@ -61,7 +61,7 @@ def readings(name: str, cells: Cells, some: list[str], *, is_first: bool, form: 
     if not some or is_id_name(name):
         return []
     if 2 * len(shaped) < len(some):
-        return _from_digits(name, cells, some, is_axis)
+        return _from_digits(name, cells, some, is_axis and (is_first or "dat" in name.lower()))
     if _is_period(shaped[0]) and not (is_axis or hints_at_dates(name)):
         return []
     if len(shaped[0]) >= len("2024-01-31"):
@@ -110,9 +110,12 @@ def _from_digits(name: str, cells: Cells, some: list[str], is_axis: bool) -> lis
         return []
     with suppress(pa.ArrowInvalid):
         counts = cells.cast(pa.float64()).to_pandas()
+        is_whole = not (counts % 1 > 0).any()
         for low, high, unit, origin, form in _COUNTS:
-            trusted = says_date or (name and is_axis and (unit != "D" or counts.min() > 20_000))
-            if low < counts.min() and counts.max() < high and (trusted or _are_issue_days(counts, name)):
+            trusted = (says_date and (is_axis or is_whole)) or (
+                name and is_axis and (unit != "D" or counts.min() > 20_000)
+            )
+            if low < counts.min() and counts.max() < high and (trusted or (is_whole and _are_issue_days(counts, name))):
                 dates = pd.to_datetime(counts, unit=unit, origin=origin)
                 return [Reading(form, dates.dt.round("ms").dt.as_unit("us"))]
     return []

@@ -52,6 +52,8 @@ def read_grid(content: bytes, remarks: Remarks) -> Grid:
     lines = list(islice(io.StringIO(head, newline=None), _HEAD_LINES))
     separator = max(_SEPARATORS, key=lambda each: _even_rows(lines, each))
     if not _even_rows(lines, separator):
+        if _is_spaced(lines):
+            return _ragged(content.decode(), " ")
         separator = ","
     elif separator != ",":
         remarks.notes.append(f"Separated by {_SEPARATORS[separator]}")
@@ -65,6 +67,13 @@ def _even_rows(lines: list[str], separator: str) -> int:
     """How many lines the separator cuts into equally many cells."""
     widths = Counter(re.sub(r'"[^"]*"', "", line).count(separator) for line in lines)
     return max((count for width, count in widths.items() if width), default=0)
+
+
+def _is_spaced(lines: list[str]) -> bool:
+    """Columns set apart by spaces, as opposed to one column of phrases."""
+    rows = [line.split() for line in lines[:-1] if line.strip()]
+    ends_in_numbers = sum(len(row) > 1 and bool(re.fullmatch(r"-?\d*\.\d+", row[-1])) for row in rows)
+    return 2 * ends_in_numbers >= max(1, len(rows))
 
 
 def _rectangle(content: bytes, separator: str, width: int) -> Grid | None:

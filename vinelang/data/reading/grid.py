@@ -27,6 +27,7 @@ class Grid:
     columns: list[Cells]
     separator: str | None = None  # none in a spreadsheet
     widths: Integers | None = None
+    across: bool = False  # its rows are the file's columns
 
     @classmethod
     def of_rows(cls, rows: Sequence[Sequence[str]], separator: str | None = None) -> Grid:
@@ -52,7 +53,7 @@ class Grid:
         return [[cell or "" for cell in row] for row in zip(*columns, strict=True)]
 
     def place(self, row: int) -> str:
-        return f"{'line' if self.separator else 'row'} {row + 1}"
+        return f"{'column' if self.across else 'line' if self.separator else 'row'} {row + 1}"
 
 
 def _transposed(rows: Sequence[Sequence[str]], width: int) -> list[pa.Array]:

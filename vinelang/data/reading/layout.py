@@ -41,6 +41,25 @@ class Block:
     def place(self, position: int) -> str:
         return self.grid.place(int(self.rows[position]))
 
+    @property
+    def has_dates_across(self) -> bool:
+        first = self.columns[0]
+        return (
+            len(self.names) > 3
+            and all(map(_is_date, self.names[1:]))
+            and not matches(first.cast(pa.string()), DATE_SHAPE).any()
+        )
+
+    def transposed(self) -> Block:
+        cells = [
+            [name, *column.cast(pa.string()).to_pylist()] for name, column in zip(self.names, self.columns, strict=True)
+        ]
+        grid = Grid.of_rows(cells)
+        names = ["date", *(name or "" for name in cells[0][1:])]
+        return Block(
+            names, [column[1:] for column in grid.columns], np.arange(1, len(cells)), replace(grid, across=True)
+        )
+
     def keeping(self, positions: list[int], names: list[str]) -> Block:
         return replace(self, names=names, columns=[self.columns[each] for each in positions], assets=None)
 
@@ -155,6 +174,8 @@ def _head(grid: Grid, numbers: Integers, *, is_first: bool) -> _Head:
     while body < len(rows) - 1 and valued and _is_below_header(rows[body], dated == 0 and body < data):
         body += 1
     names, assets = _two_levels(rows[max(0, header - 2) : body]) or (rows[header], None)
+    if any(is_time_name(row[0]) for row in rows[header + 1 : body]):
+        names = ["date", *names[1:]]
     title = " ".join(_filled(rows[header - 1]))[:60] if header else ""
     return _Head(names, assets, header, body, title, valued, dated)
 
@@ -187,7 +208,7 @@ def _value_columns(rows: list[Row]) -> tuple[list[int], int | None]:
         cells = [row[at] for row in rows if row[at] and row[at] not in ALL_GAPS]
         if cells and 2 * sum(bool(is_value(cell)) for cell in cells) >= len(cells):
             valued.append(at)
-            if 2 * sum(bool(_is_date(cell)) for cell in cells) > len(rows):
+            if 2 * sum(bool(_is_date(cell)) for cell in cells) >= len(rows):
                 dated.append(at)
     return valued, next(iter(dated), None)
 

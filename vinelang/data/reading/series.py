@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import takewhile
 
 import numpy as np
 import pandas as pd
@@ -12,10 +13,11 @@ import pandas as pd
 from vinelang.data.naming import is_id_name, is_time_name
 from vinelang.data.reading import limits
 from vinelang.data.reading.options import EVERY_FIELD, Remarks
-from vinelang.data.reading.vocabulary import ASSET_NAMES, FIELDS, PRICE_FIELDS, VALUE_NAMES, field_key
-from vinelang.data.tidy import day, is_dated, is_numeric, time_axis
+from vinelang.data.reading.vocabulary import ASSET_NAMES, FIELDS, PRICE_FIELDS, TICKER_NAMES, VALUE_NAMES, field_key
+from vinelang.data.tidy import day, holds_records, is_dated, is_numeric, time_axis
 from vinelang.errors import InputError, counted, listing, suggestion
 
+_SURE_NAMES = ("ticker", "symbol", "permno", "close", "adjclose", "obsvalue")
 _GAP_CODES = (-99.99, -999, -999.99, -9999)
 
 
@@ -39,27 +41,36 @@ def choose_fields(
     if wanted == EVERY_FIELD or (wanted is None and time is None):
         return None
     time = time or 0
-    asset = next((keys.index(key) for key in ASSET_NAMES if key in keys), None)
+    # NAV, LOW, BID and RIC are tickers too: among many other names, they are no fields.
+    if wanted is None and 4 * sum(key in FIELDS for key in keys) < len(keys) - 4 and set(keys).isdisjoint(_SURE_NAMES):
+        return None
+    asset = _asset_position(keys, time, wanted)
     others = [at for at in range(len(names)) if at not in (time, asset)]
     known = sum(keys[at] in FIELDS for at in others)
     has_price = any(keys[at] in PRICE_FIELDS for at in others)
-    if wanted is None and asset is not None and not has_price:
-        is_value = len(others) == 1 and (keys[others[0]] in VALUE_NAMES or keys[asset] in ASSET_NAMES[:2])
-        return Choice([time, asset, *others], ["date", names[asset], names[others[0]]], True) if is_value else None
-    if asset is not None and keys[asset] == "currency" and known > 1:
-        asset = None
-    if asset is None and len(others) == 2 and known == 1 and (has_price or wanted):
-        named = [at for at in others if keys[at] in ("name", "id", "code", "company", "variable")]
-        asset = next(iter(named), None)
-    is_record = asset is None and any(is_id_name(names[at]) for at in others) and known < 3
-    if wanted is None and (is_record or not has_price or (asset is None and known < min(3, max(2, len(others))))):
+    if asset is not None and not has_price and wanted is None:
+        is_sole = len(others) == 1 and (keys[others[0]] in VALUE_NAMES or keys[asset] in _SURE_NAMES)
+        values = others if is_sole else [at for at in others if keys[at] == "obsvalue"]
+        return Choice([time, asset, *values], ["date", names[asset], names[values[0]]], True) if values else None
+    is_record = known < 3 and any(is_id_name(names[at]) for at in others)
+    if wanted is None and asset is None and (is_record or not has_price or known < min(3, max(2, len(others)))):
         return None
-    if asset is None and known > 2:
-        asset = next((at for at in others if keys[at] in ("name", "code", "company")), None)
     field = names.index(_field([names[at] for at in others], wanted, remarks))
     if asset is None:
         return Choice([time, field], ["date", stem])
     return Choice([time, asset, field], ["date", names[asset], names[field]], is_long=True)
+
+
+def _asset_position(keys: list[str], time: int, wanted: str | None) -> int | None:
+    """The column that names each row's asset. Policies have a fund or a currency too, among other things."""
+    if ticker := next((key for key in TICKER_NAMES if key in keys), None):
+        return keys.index(ticker)
+    key = next((key for key in ASSET_NAMES if key in keys), None)
+    rest = {each for at, each in enumerate(keys) if at != time and each not in ASSET_NAMES}
+    if key is None or not rest or (key == "currency" and not rest.isdisjoint(FIELDS)):
+        return None
+    is_market = wanted is not None or "obsvalue" in rest or rest <= {*FIELDS, *VALUE_NAMES} or len(rest & FIELDS) > 2
+    return keys.index(key) if is_market else None
 
 
 def _from_two_levels(fields: list[str], assets: list[str], wanted: str | None, remarks: Remarks) -> Choice:
@@ -90,14 +101,18 @@ def _field(fields: list[str], wanted: str | None, remarks: Remarks) -> str:
     return field
 
 
-def tuple_levels(names: list[str]) -> tuple[list[str], list[str] | None]:
-    """Fields and assets from names such as `('Close', 'AAPL')`, which pandas writes for two levels."""
-    pairs = [re.fullmatch(r"\('(.*)', '(.*)'\)", name) for name in names[1:]]
-    if not pairs or not all(pairs):
-        return names, None
-    upper, lower = ([pair.group(level) for pair in pairs if pair] for level in (1, 2))
-    fields, assets = (upper, lower) if field_key(upper[0]) in FIELDS else (lower, upper)
-    return ["date", *fields], ["", *assets]
+def levels_in_names(names: list[str]) -> tuple[list[str], list[str] | None]:
+    """Fields and assets from names such as `AAPL.Close`, or `('Close', 'AAPL')` as pandas writes two levels."""
+    for pattern in (r"\('(.*)', '(.*)'\)", r"(?i)(.+?)[._ ]((?:adj.?)?[a-z]+)", r"(?i)((?:adj.?)?[a-z]+)[._ ](.+)"):
+        pairs = list(takewhile(bool, (re.fullmatch(pattern, name) for name in names[1:])))
+        if len(pairs) < max(1, len(names) - 1) or not (is_time_name(names[0]) or not names[0]):
+            continue
+        upper, lower = ([pair.group(level) for pair in pairs if pair] for level in (1, 2))
+        for fields, assets in ((upper, lower), (lower, upper)):
+            keys = set(map(field_key, fields))
+            if keys <= FIELDS and (len(keys) > 2 or names[1].startswith("(")):
+                return ["date", *fields], ["", *assets]
+    return names, None
 
 
 def widened(frame: pd.DataFrame, remarks: Remarks) -> pd.DataFrame:
@@ -124,14 +139,17 @@ def widened(frame: pd.DataFrame, remarks: Remarks) -> pd.DataFrame:
 def _two_values(name: object, date: pd.Timestamp, values: pd.Series, where: str = "") -> InputError:
     return InputError(
         f"{name} has two values on {day(date)}{where}: {listing(values.dropna().unique().tolist()[:2])}",
-        "keep one row per date",
+        "keep one row per date; `field=all` reads a file that is no time series as it is",
     )
 
 
 def one_row_per_date(frame: pd.DataFrame, place: Callable[[int], str], remarks: Remarks) -> pd.DataFrame:
     """Drops a row that only repeats another, and refuses one that contradicts it."""
+    times = [name for name, dtype in frame.dtypes.items() if dtype.kind == "M" and is_time_name(name)]
+    if len(times) == 2 and frame[times[0]].equals(frame[times[1]]):
+        frame = frame.drop(columns=times[1])  # the same dates, spelt another way
     name = time_axis(frame)
-    if name is None or any(dtype.kind not in "iuf" for dtype in frame.dtypes.drop(name)):
+    if name is None or holds_records(frame) or any(dtype.kind not in "iuf" for dtype in frame.dtypes.drop(name)):
         return frame
     dates = frame[name]
     again = dates.duplicated() & dates.notna()

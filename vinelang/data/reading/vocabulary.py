@@ -51,9 +51,11 @@ OTHER_FIELDS = (
 FIELDS = frozenset((*PRICE_FIELDS, *OTHER_FIELDS))
 VALUE_NAMES = ("value", "obsvalue", "return", "returns", "ret", "rate", "yield")
 # Best first.
+TICKER_NAMES = ("ticker", "symbol", "tic", "ric", "permno")
 ASSET_NAMES = (
-    *("ticker", "symbol", "tic", "ric", "asset", "isin", "permno", "cusip", "sedol", "security", "instrument"),
-    *("stock", "fund", "series", "seriesid", "currency"),
+    *TICKER_NAMES,
+    *("asset", "isin", "cusip", "sedol", "security", "instrument", "stock", "fund", "series", "seriesid", "wertpapier"),
+    *("name", "company", "code", "key", "variable", "currency"),
 )
 
 
