@@ -66,6 +66,12 @@ def test_names_stay_text_in_pictures(run, folder, market, plot):
     assert "$&lt;b&gt;$" in (folder / "picture.svg").read_text()
 
 
+def test_many_assets_are_drawn_by_sector(folder):
+    vinelang.run('simulate market(40, 30)\nplot backtest(portfolio(equal), window=20) kind=weights to="weights.svg"')
+    picture = (folder / "weights.svg").read_text()
+    assert "Utilities" in picture and "UTI1" not in picture
+
+
 @pytest.mark.realdata
 def test_the_risk_limit_holds_through_2008(real_data):
     session = vinelang.Session(file=real_data / "edhec_monthly.csv")

@@ -42,6 +42,7 @@ _GAP_COLUMNS = [f"{gap}{end}" for gap in _GAPS for end in ("", "_low", "_high")]
 _EVENT_COLUMNS = ["date", "portfolio", "asset", "event", "detail"]
 _FALL_COLUMNS = ["portfolio", "peak", "trough", "recovery", "depth", "periods"]
 _DEEPEST_FALLS = 5
+_MOST_ASSETS_DRAWN = 30
 
 
 class Backtest(Result):
@@ -274,4 +275,10 @@ class Backtest(Result):
             label: pd.DataFrame(each.account.weights, self._dates, self._values.columns)
             for label, each in self._records().items()
         }
-        allocation_charts.stacked_weights(figure, books, "Weights over time", self._subtitle())
+        title, attributes = "Weights over time", next(iter(self._portfolios.values())).spec.attributes
+        if len(self._values.columns) > _MOST_ASSETS_DRAWN and attributes and attributes.find("GICS"):
+            sectors = attributes.attribute("GICS")
+            groups = np.array([str(sectors.by_asset.get(name, sectors.missing or "Unknown")) for name in self._values])
+            books = {label: book.T.groupby(groups).sum().T for label, book in books.items()}
+            title += f", by {sectors.name}"
+        allocation_charts.stacked_weights(figure, books, title, self._subtitle())
