@@ -24,6 +24,8 @@ WITHOUT_DATA = [
     ("vine D, LTS", "LTS", "write `estimator=LTS`"),
     ("vine D, estimator=LTS", "=", "no commas"),
     ("vine D(order=GICS estimator=LTS(0.5)", "(", "add the matching `)`"),
+    ("vine(D) refine=false", "refine", "inside them"),
+    ("let v = vine D", "D", "takes brackets"),
     ("vine D)", ")", "closes nothing"),
     ("vine scale=qn scale=mad", "scale", "twice"),
     ("backtest fit", "fit", "give a portfolio"),

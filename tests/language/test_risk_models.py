@@ -89,6 +89,12 @@ def test_outliers_are_mahalanobis_distances_beyond_the_chi_square_point(returns)
     np.testing.assert_allclose(session.run("outliers on later").distance, scores.distance[:20])
 
 
+def test_models_named_for_a_study_need_no_table(fault):
+    script = "a = vine D(order=[x3, x1, x2])\nb = covariance\nstudy a, b data=barrow_wheel(60, 3) runs=2"
+    assert list(vinelang.run(script).summary.index) == ["a", "b", "oracle"]
+    assert "without a table" in fault(script + "\nshow a.covariance")
+
+
 def test_a_study_needs_no_table_and_does_not_depend_on_jobs():
     script = "study vine(), covariance(sample) data=contaminated(crash, 100, 5) runs=8"
     one, two = (vinelang.run(script, jobs=jobs) for jobs in (1, 2))

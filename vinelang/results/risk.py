@@ -19,7 +19,7 @@ from vinelang.estimation.arrays import Floats
 from vinelang.estimation.scatter import Scatter, correlation_of
 from vinelang.results.result import Result, once, part
 from vinelang.runtime.calls import Invocation
-from vinelang.runtime.table import Table
+from vinelang.runtime.table import BLANK, Table
 from vinelang.runtime.values import Kind
 
 if TYPE_CHECKING:
@@ -55,6 +55,8 @@ class RiskModel(Result):
         self._rebuild()
 
     def _rebuild(self) -> None:
+        if self.table is BLANK:
+            return
         values = self.table.numbers
         if self.table.holds is None and is_dated(values) and (prices := wandering_columns(values)):
             raise InputError(

@@ -85,6 +85,7 @@ class Run:
     rehearsed: dict[Place, Any]
     errors: dict[tuple[str, str], Diagnostic] = field(default_factory=dict)
     modules: dict[str, Scope | None] = field(default_factory=dict)  # None while one is being read
+    has_study: bool = False  # the script calls a verb that supplies its models with a table
     steps: int = 0
 
 

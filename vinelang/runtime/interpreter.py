@@ -25,6 +25,15 @@ def run(script: nodes.Script, scope: Scope, context: Context, overrides: Mapping
     return _run_stage(Stage.PERFORM, script, scope, context, overrides, rehearsed)
 
 
+def _has_study(script: nodes.Script, context: Context) -> bool:
+    verbs = context.library.verbs.values()
+    names = [verb.name for verb in verbs if any(slot.as_table for slot in verb.slots)]
+    if not any(name in script.source.text for name in names):  # spares most scripts the walk
+        return False
+    calls = (node for statement in script.statements for node in statement.walk() if isinstance(node, nodes.Call))
+    return any(call.callee.text in names for call in calls)
+
+
 def _run_stage(
     stage: Stage,
     script: nodes.Script,
@@ -33,7 +42,7 @@ def _run_stage(
     overrides: Mapping[str, Any],
     rehearsed: dict[Place, Any],
 ) -> Any:
-    state = Run(context, stage, scope, overrides, call_definition, rehearsed)
+    state = Run(context, stage, scope, overrides, call_definition, rehearsed, has_study=_has_study(script, context))
     frame = Frame(state, scope, scope, scope.current, prints=stage is Stage.PERFORM)
     value = None
     context.files.forget_promises()

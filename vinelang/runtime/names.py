@@ -139,7 +139,9 @@ def unknown_name(word: Word, frame: Frame, slot: Slot | None = None) -> VineErro
     if slot and choices:
         message = f"`{word.text}` is not a choice of `{slot.name}`"
         return fault(word.span, message, hint or f"it takes {slot.expectation()}")
-    if slot and Kind.TEXT in slot.kinds:
+    if word.text in frame.run.context.library.verbs:
+        hint = f"to call the verb, write `{word.text}()`"
+    elif slot and Kind.TEXT in slot.kinds:
         hint = hint or f'put text in quotes: "{word.text}"'
     elif slot and not slot.is_open:
         hint = hint or f"`{slot.name}` takes {slot.expectation()}"

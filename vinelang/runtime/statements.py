@@ -139,6 +139,8 @@ def _action(statement: nodes.Command, frame: Frame) -> Any:
         if not isinstance(value, Word) or frame.variable(name.text):
             return value
     if is_verb:
+        if statement.target and frame.run.has_study and Kind.TABLE not in frame.current:
+            frame = _awaiting_study(name.text, frame)
         return call(action if isinstance(action, nodes.Call) else nodes.Call(name.span, name), OPEN, frame)
     if frame.top.incomplete:
         return Unknown()
@@ -149,6 +151,18 @@ def _action(statement: nodes.Command, frame: Frame) -> Any:
     if action is name and nearest(name.text.partition(".")[0], [*verbs, *frame.variable_names()]) not in (None, *verbs):
         raise names.unknown_name(Word(name.text, name.span), frame)
     raise fault(name.span, f"there is no verb `{name.text}`", suggestion(name.text, verbs, "verbs"))
+
+
+def _awaiting_study(verb: str, frame: Frame) -> Frame:
+    """A model that is named for a study needs no table of its own, so it gets a blank one."""
+    signature = frame.run.context.library.verbs.get(verb)
+    if signature is None or signature.gives not in (Kind.RISK_MODEL, Kind.NETWORK):
+        return frame
+    if frame.run.stage is Stage.CHECK:
+        return replace(frame, current={**frame.current, Kind.TABLE: Unknown(Kind.TABLE)})
+    from vinelang.runtime.table import BLANK
+
+    return replace(frame, current={**frame.current, Kind.TABLE: BLANK})
 
 
 def _assign(name: str, value: Any, frame: Frame) -> Any:

@@ -14,8 +14,8 @@ from vinelang.data import calendar
 from vinelang.data.attributes import Attributes
 from vinelang.data.tidy import day, is_dated, numeric_values
 from vinelang.display.summary import Grid, Summary
-from vinelang.errors import counted, listing
-from vinelang.runtime.values import Kind, Part, TableValue, Value
+from vinelang.errors import InputError, counted, listing
+from vinelang.runtime.values import CURRENT_KINDS, Kind, Part, TableValue, Value
 
 _HOLDINGS = {"simple": "simple returns", "log": "log returns", "change": "changes"}
 _PARTS = (
@@ -61,6 +61,8 @@ class Table(TableValue):
     @cached_property
     def numbers(self) -> pd.DataFrame:
         """The frame as floats; an error if it holds anything else."""
+        if self is BLANK:
+            raise InputError("this model was written without a table", CURRENT_KINDS[Kind.TABLE])
         return numeric_values(self.frame)
 
     def changed(self, frame: pd.DataFrame, *notes: str, **details: Any) -> Table:
@@ -85,6 +87,9 @@ class Table(TableValue):
 
     def for_python(self) -> pd.DataFrame:
         return self.frame.copy(deep=False)
+
+
+BLANK = Table(pd.DataFrame(), "no table")
 
 
 @dataclass(frozen=True, eq=False)

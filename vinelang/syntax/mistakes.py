@@ -88,14 +88,21 @@ def _hint(before: Sequence[Token], token: Token, coming: list[str]) -> str:
         return _form_hint(before, "compare with `==`")
     if token == "*" and recent[-1:] == ["STAR"]:
         return "write a power with `^`"
+    if depth == 0 and recent[-1:] == ["RPAR"] and _is_one_call(before):
+        return "a verb with brackets takes all its options inside them: `vine(D, refine=false)`"
     if depth > 0:
         return "inside brackets, separate values and options with commas"
     return _form_hint(before, "the form is `verb value, value key=value`; put a name with spaces in backticks")
+
+
+def _is_one_call(tokens: Sequence[Token]) -> bool:
+    types = [each.type for each in tokens[:4]]
+    return types[:2] == ["NAME", "_CALL"] or types == ["NAME", "EQUAL", "NAME", "_CALL"]
 
 
 def _form_hint(before: Sequence[Token], otherwise: str) -> str:
     if before and before[0].type in _FORMS and not any(each.type in ("EQUAL", "IN") for each in before):
         return f"the form is `{_FORMS[before[0].type]}`"
     if len(before) > 3 and before[0].type in ("LET", "PARAM") and before[-1].type == "NAME":
-        return f"{otherwise}; in an expression, a verb takes brackets: `vine(D, refine=false)`"
+        return "in an expression, a verb takes brackets: `vine(D, refine=false)`"
     return otherwise
