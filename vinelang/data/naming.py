@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 _TIME = re.compile(
     r"(observation|trade|trading|price|pricing|as ?of|data|nav|value|business)? ?dates?( time)?|datetime|timestamp"
@@ -17,6 +18,7 @@ _ID = re.compile(
 )
 
 
+@lru_cache(maxsize=4096)
 def _words(name: str) -> str:
     """`IssueDate`, `issue_date` and `Issue date (UTC)` all as `issue date`."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:80].partition("(")[0])

@@ -69,7 +69,7 @@ class _Typist:
         self._finish_dates()
         self._finish_numbers()
         columns = [self.done[at] if at in self.done else self._text(at) for at in positions]
-        frame = pa.table(columns, names=list(map(str, positions))).to_pandas()
+        frame = pa.table(columns, names=list(map(str, positions))).to_pandas(pa.system_memory_pool())
         return frame.set_axis([labels.unguarded(name) for name in self.block.names], axis="columns")
 
     def _is_label(self, at: int) -> bool:
@@ -210,8 +210,7 @@ class _Typist:
         )
 
     def _unit(self, at: int, written: numerals.Numerals, values: np.ndarray) -> str | None:
-        units = [] if written.units is None else pc.unique(written.units.drop_null()).to_pylist()
-        if not units:
+        if written.units is None or not (units := pc.unique(written.units.drop_null()).to_pylist()):
             return None
         odd = flags(pc.not_equal(written.units, units[0]))
         if units[0] == "%":

@@ -19,6 +19,7 @@ from vinelang.errors import InputError
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}  # a tie goes to the first
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _HEAD_BYTES, _HEAD_LINES = 1 << 18, 200
+_QUOTED = re.compile(r'(?<![^\s,;|])"(?:[^"]|"")*+"')
 _END = "\x00"  # a last line of our own, which an open quote swallows
 
 
@@ -49,7 +50,7 @@ def read_grid(content: bytes, remarks: Remarks) -> Grid:
     head = content[:_HEAD_BYTES].decode(errors="ignore")
     if re.match(r"\s*<(!doctype|html|\?xml|table)", head, re.IGNORECASE):
         raise InputError("it is a web page or XML, not a table", "download it again, or save it as CSV or .xlsx")
-    lines = list(islice(io.StringIO(head, newline=None), _HEAD_LINES))
+    lines = list(islice(io.StringIO(_QUOTED.sub("q", head), newline=None), _HEAD_LINES))
     separator = max(_SEPARATORS, key=lambda each: _even_rows(lines, each))
     if not _even_rows(lines, separator):
         if _is_spaced(lines):
@@ -65,7 +66,7 @@ def read_grid(content: bytes, remarks: Remarks) -> Grid:
 
 def _even_rows(lines: list[str], separator: str) -> int:
     """How many lines the separator cuts into equally many cells."""
-    widths = Counter(re.sub(r'"[^"]*"', "", line).count(separator) for line in lines)
+    widths = Counter(line.count(separator) for line in lines)
     return max((count for width, count in widths.items() if width), default=0)
 
 
@@ -101,6 +102,7 @@ def even_columns(
                 arrow_csv.ConvertOptions(
                     column_types=dict(zip(names, types, strict=True)), null_values=[""], strings_can_be_null=True
                 ),
+                memory_pool=pa.system_memory_pool(),  # Arrow's own maps far more fresh pages
             ).columns
     except pa.ArrowInvalid:
         return None

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import zip_longest
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -14,7 +15,7 @@ from numpy.typing import NDArray
 
 from vinelang.data.reading import limits
 
-Cells = pa.ChunkedArray
+Cells: TypeAlias = pa.ChunkedArray
 Integers = NDArray[np.int64]
 NO_TEXT = pa.scalar(None, pa.string())
 _PADDING = " \t\r\n\x1a\xa0\u2007\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise, takewhile
 
@@ -260,7 +260,7 @@ def _two_levels(rows: list[Row]) -> tuple[Row, Row] | None:
 
 
 def _spread(row: Row, other: Row) -> Row:
-    carried = accumulate(row, lambda last, cell: cell or last)
+    carried: Iterable[str] = accumulate(row, lambda last, cell: cell or last)
     return [cell if own or beside else "" for cell, own, beside in zip(carried, row, other, strict=True)]
 
 
