@@ -30,6 +30,7 @@ def path_chart(figure: Figure, traces: pd.DataFrame, figures: pd.DataFrame, chos
         if chosen > 0:
             axes.axvline(chosen, color=INK, linestyle=":", linewidth=1.2)
         axes.set_xscale("log")
+        axes.xaxis.set_major_locator(ticker.LogLocator(subs=(1, 3)))
         axes.xaxis.set_major_formatter("{x:g}")
         axes.xaxis.set_minor_formatter(ticker.NullFormatter())
     for name in ("traces", figures.columns[-1]):

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
 from matplotlib.collections import LineCollection
 from matplotlib.colors import Normalize, to_rgb
 from matplotlib.figure import Figure
@@ -40,7 +41,7 @@ def draw_network(figure: Figure, links: pd.DataFrame, groups: pd.Series | None, 
     key = _draw_edges(axes, values, places)
     colours, entries = _node_colours(axes, values, groups)
     pale = [0.45 + 0.55 * np.array(to_rgb(colour)) for colour in colours]
-    axes.scatter(*places.T, s=diameter**2, c=pale, edgecolors=colours, linewidths=0.9, zorder=2)
+    axes.scatter(places[:, 0], places[:, 1], s=diameter**2, c=pale, edgecolors=colours, linewidths=0.9, zorder=2)
     below: dict[str, Any] = {"va": "top", "bbox": {"facecolor": "white", "edgecolor": "none", "alpha": 0.75, "pad": 1}}
     for name, place in zip(names, places, strict=True) if p <= _MOST_NAMES else ():
         offset, style = ((0, 0), {"va": "center_baseline"}) if inside else ((0, -0.7 * diameter), below)
@@ -65,7 +66,7 @@ def _draw_edges(axes: Axes, links: Floats, places: Floats) -> list[Line2D]:
     along = np.linspace(0, 1, 13)[:, None]
     start, chord = places[first, None], (places[second] - places[first])[:, None]
     arcs = start + along * chord + 0.4 * along * (1 - along) * chord[..., ::-1] * [-1, 1]
-    widest, faintest = (6, 0.22) if count <= 500 else (3.5, 0.12)
+    widest, faintest = (6, 0.22) if count <= 500 else (4.5, 0.16)
     key = []
     for name, style, own in (("positive", POSITIVE, values > 0), ("negative", NEGATIVE, values < 0)):
         if own.any():
@@ -82,8 +83,6 @@ def _node_colours(axes: Axes, links: Floats, groups: pd.Series | None) -> tuple[
     if groups is None:
         groups = _clusters(links)
     elif groups.dtype.kind in "if" and groups.nunique() > len(_PALETTE) // 2:
-        from matplotlib.cm import ScalarMappable
-
         scale = ScalarMappable(Normalize(groups.min(), groups.max()), colormaps["viridis"].with_extremes(bad=_UNKNOWN))
         axes.figure.colorbar(scale, ax=axes, location="bottom", shrink=0.3, label=labels([groups.name])[0])
         return list(scale.to_rgba(groups.to_numpy(float))), []
@@ -103,5 +102,7 @@ def _clusters(links: Floats) -> pd.Series:
 
     found = nx.community.louvain_communities(nx.from_numpy_array(np.maximum(links, 0)), seed=0) if links.max() else []
     largest = sorted((members for members in found if len(members) > 1), key=lambda members: -len(members))
-    name_of = {node: f"cluster {at:2}" for at, members in enumerate(largest, 1) for node in members}
+    name_of = {
+        node: f"cluster {at:0{len(str(len(largest)))}}" for at, members in enumerate(largest, 1) for node in members
+    }
     return pd.Series([name_of.get(node) for node in range(len(links))], dtype=object)

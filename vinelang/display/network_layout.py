@@ -35,10 +35,19 @@ def _distances(links: Floats) -> Floats:
     """Along the graph. A strong link is short, and a negative one counts for less, since it does not mean likeness."""
     strength = np.where(links > 0, links, -links / 4)
     lengths = csr_array(strength / strength.max())
-    lengths.data = lengths.data**-0.6
+    lengths.data = lengths.data ** (-1.3 if len(links) <= _MOST_FOR_STRESS else -0.6)
     distances = shortest_path(lengths, directed=False)
+    # What hangs by a weak link, or by none, is drawn in, or it would squeeze all else into a corner.
+    nearest = np.sort(distances, axis=1)[:, 1]
+    usual = np.median(nearest)
+    excess = np.maximum(nearest - 2 * usual, 0)
+    distances = np.maximum(distances - excess - excess[:, None], 1)
     finite = np.isfinite(distances)
-    return np.where(finite, distances, 0.7 * distances[finite].max() + 1)
+    distances = np.where(
+        finite, np.minimum(distances, 4 * np.median(distances[finite])), 2.5 * np.median(distances[finite])
+    )
+    np.fill_diagonal(distances, 0)
+    return distances
 
 
 def _classical_scaling(distances: Floats) -> Floats:
@@ -62,16 +71,16 @@ def _least_stress(distances: Floats, places: Floats) -> Floats:
 
 def _neighbours(distances: Floats, places: Floats) -> Floats:
     from sklearn.manifold import TSNE
+    from threadpoolctl import threadpool_limits
 
     start = 1e-4 * places / places[:, 0].std()
-    return TSNE(metric="precomputed", init=start, perplexity=20, max_iter=500, random_state=0).fit_transform(distances)
+    embedding = TSNE(metric="precomputed", init=start, perplexity=20, max_iter=500, random_state=0)
+    with threadpool_limits(1, "openmp"):  # so that the picture does not depend on the count of cores
+        return embedding.fit_transform(distances)
 
 
 def _into_square(places: Floats) -> Floats:
-    """A thin drawing is widened, so that the edges along a chain do not hide each other."""
-    places = places - (places.max(0) + places.min(0)) / 2
-    extent = np.ptp(places, axis=0)
-    return 0.5 + places / np.minimum(extent.max(), 2 * np.maximum(extent, 0.05 * extent.max()))
+    return 0.5 + (places - (places.max(0) + places.min(0)) / 2) / np.ptp(places, axis=0).max()
 
 
 def _spread(places: Floats, spacing: float) -> Floats:

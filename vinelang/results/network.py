@@ -176,6 +176,13 @@ class NetworkModel(RiskModel):
                     "rho is at the low end of its grid, so the data may support still more edges. "
                     "For the main ones alone, use `rho=stability` or a larger number."
                 )
+        if isinstance(self._rule, settings.Criterion):
+            least = fit.grid[fit.path.figures[self._rule.name].argmin()]
+            if least != choice.rho:
+                remarks.append(
+                    f"The criterion is least at rho {least:.4g}, but only because the penalty shrinks the edges: "
+                    "refitted, denser graphs score far better, so the choice was made among those."
+                )
         if choice.gap > tolerance:
             remarks.append(
                 f"The solver stopped at its limit of steps, short of the tolerance {tolerance:g}. "
@@ -205,7 +212,7 @@ class NetworkModel(RiskModel):
 
         rho = "" if np.isnan(self.rho) else f"rho {self.rho:.3g}; "
         links = self._square(self.fit().choice.links)
-        draw_network(figure, links, self._groups(), self._title, f"{self.basis()[0]}. {rho}{self._size()}")
+        draw_network(figure, links, self._groups(), self._title, f"{rho}{self._size()}. {self.basis()[0]}")
 
     def draw_path(self, figure: Figure) -> None:
         from vinelang.display.network_charts import path_chart
@@ -224,7 +231,7 @@ class NetworkModel(RiskModel):
 
         nodes, edges = self.components.to_frame(), self.edges
         if self._attributes is not None:
-            nodes = nodes.join(self._attributes.frame, rsuffix=" (attribute)")
+            nodes = nodes.join(self._attributes.frame.rename(columns={"component": "component (attribute)"}))
         strength = edges[self._strength]
         signs = np.where(strength < 0, "negative", "positive")
         write_graphml(nodes, edges.assign(weight=strength.abs(), sign=signs), stream)

@@ -21,7 +21,7 @@ from vinelang.results.covariance import CovarianceSpec
 from vinelang.results.risk import RiskSpec
 from vinelang.runtime.values import Method, spell
 
-_SETTINGS = {
+_SETTINGS: dict[str, Any] = {
     **{name: partial(settings.Criterion, name) for name in settings.CRITERIA},
     "cv": settings.CrossValidation,
     "stability": settings.Stability,

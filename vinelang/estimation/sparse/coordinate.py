@@ -30,6 +30,9 @@ _GEARS = (
 )
 # Up to this size sweeps cost less than a gap, so they go on far past the tolerance.
 _SMALL = 40
+# The gap is first taken once the change is this share of the tolerance. It is mostly met some sweeps sooner, but
+# the inverse of the precision, which is the risk model, is then still a little off along the market.
+_FIRST_LOOK = 0.1
 _SWEEPS_BETWEEN_GAPS = 20
 
 
@@ -57,7 +60,7 @@ def _descend(problem: Problem, start: Floats, guess: Floats | None, tolerance: f
         slopes[:] = guess / -guess.diagonal()[:, None]
         np.fill_diagonal(slopes, 0)
     slack = gear.slack * (float(problem.bounds[0, 1:].min()) or 1e-3)
-    small_change = min(tolerance, 1e-10) if p <= _SMALL else 10 * tolerance
+    small_change = min(tolerance, 1e-10) if p <= _SMALL else _FIRST_LOOK * tolerance
     best = Solution(start, start, np.inf, 0)
     for done in range(1, gear.sweeps + 1):
         change = sweep(
@@ -68,13 +71,21 @@ def _descend(problem: Problem, start: Floats, guess: Floats | None, tolerance: f
         typical_move = change**0.5 * float(pivots.min()) / p
         slack = min(slack, 0.5 * typical_move)
         if change <= small_change or done % _SWEEPS_BETWEEN_GAPS == 0:
-            found = problem.certified(_precision(slopes, pivots), problem.feasible(dual), done)
+            found = problem.certified(_precision(slopes, pivots), _feasible(problem, dual, gear.floor), done)
             best = found if found.gap <= best.gap else best
             if found.gap <= tolerance or typical_move < gear.floor / 100:
                 break
             # The gap falls in step with the change, which tells when to look again.
             small_change = change * float(np.clip(0.7 * tolerance / found.gap, 1e-3, 0.5))
     return Solution(best.precision, best.dual, best.gap, done)
+
+
+def _feasible(problem: Problem, dual: Floats, rounding: float) -> Floats:
+    """Entries that rounding took off their bounds go back, since each would add to the gap."""
+    offset = dual - problem.target
+    return problem.target + np.where(
+        np.abs(offset) < problem.bounds - rounding, offset, np.copysign(problem.bounds, offset)
+    )
 
 
 def _precision(slopes: Floats, pivots: Floats) -> Floats:

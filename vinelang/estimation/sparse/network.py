@@ -12,7 +12,7 @@ from scipy.special import stdtrit
 from vinelang.errors import InputError
 from vinelang.estimation.arrays import Floats
 from vinelang.estimation.scatter import Scatter
-from vinelang.estimation.sparse.path import Path, best_on_path, trace_path
+from vinelang.estimation.sparse.path import Path, best_place, trace_path
 from vinelang.estimation.sparse.problem import inverse, partial_correlations
 from vinelang.estimation.sparse.reduction import Reduction, reduce, sample_scatter
 from vinelang.estimation.sparse.resampling import Resampler
@@ -37,6 +37,7 @@ class Choice:
     iterations: int = 0
     figures: dict[str, Floats] = field(default_factory=dict)  # along the grid
     frequency: Floats | None = None
+    path: Path | None = None
     shrinkage: float = 1.0
 
 
@@ -60,7 +61,7 @@ class NetworkFit(Scatter):
 
     @cached_property
     def path(self) -> Path:
-        path = trace_path(self.reduction.correlation, self.rows, self.grid, self.settings)
+        path = self.choice.path or trace_path(self.reduction.correlation, self.rows, self.grid, self.settings)
         return Path(path.figures | self.choice.figures, path.partials)
 
 
@@ -103,10 +104,11 @@ def _choose(correlation: Floats, rows: float, settings: Settings, resampler: Res
         precision, kept, shrinkage = threshold(correlation, rule, allowed_pairs(p, settings.zeros))
         return Choice(np.nan, precision, kept, shrinkage=shrinkage)
     grid = rho_grid(correlation, rows, settings)
-    solution, figures, frequency = None, {}, None
+    path, figures, frequency = None, {}, None
     match rule:
         case Criterion():
-            rho, solution = best_on_path(correlation, rows, grid, settings, rule.name)
+            path = trace_path(correlation, rows, grid, settings)
+            rho = float(grid[best_place(path, correlation, rows, settings, rule.name)])
         case CrossValidation():
             figures["cv"] = resampler.held_out_loss(grid, rule)
             rho = float(grid[figures["cv"].argmin()])
@@ -117,6 +119,6 @@ def _choose(correlation: Floats, rows: float, settings: Settings, resampler: Res
             rho = level_rho(rule.alpha, rows, p)
         case _:
             rho = float(rule)
-    solution = solution or solve(correlation, rho, settings)
+    solution = solve(correlation, rho, settings)
     links = partial_correlations(solution.precision)
-    return Choice(rho, solution.precision, links, solution.gap, solution.iterations, figures, frequency)
+    return Choice(rho, solution.precision, links, solution.gap, solution.iterations, figures, frequency, path)

@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
+from scipy.spatial.distance import squareform
 
 from vinelang.estimation.arrays import Floats
 from vinelang.estimation.sparse.problem import Solution, log_determinant, partial_correlations
 from vinelang.estimation.sparse.settings import Criterion, Settings
-from vinelang.estimation.sparse.solve import solve_path
+from vinelang.estimation.sparse.solve import solve, solve_path
+
+# A little of the penalty stays in a refit, so that it exists for any graph and any count of rows.
+_REFIT_SHARE = 0.05
+_PATIENCE = 3
+# A difference in BIC that is commonly read as very strong evidence.
+_DECISIVE = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,30 +33,44 @@ def pairs_of(matrix: Floats) -> Floats:
     return matrix[~np.tri(len(matrix), dtype=bool)]
 
 
-def _scored(
-    correlation: Floats, rows: float, rhos: Floats, settings: Settings
-) -> Iterator[tuple[Solution, dict[str, float]]]:
+def _figures(correlation: Floats, rows: float, solution: Solution, settings: Settings) -> dict[str, float]:
     p = len(correlation)
     gamma = settings.rho.gamma if isinstance(settings.rho, Criterion) else Criterion().gamma
-    for rho, solution in zip(rhos, solve_path(correlation, rhos, settings), strict=True):
-        edges = (np.count_nonzero(solution.precision) - p) // 2
-        deviance = rows * (np.vdot(correlation, solution.precision) - log_determinant(solution.precision))
-        bic = deviance + edges * np.log(rows)
-        criteria = {"aic": deviance + 2 * edges, "bic": bic, "ebic": bic + 4 * gamma * edges * np.log(p)}
-        yield solution, {"rho": rho, "edges": edges, "gap": solution.gap, **criteria}
+    edges = (np.count_nonzero(solution.precision) - p) // 2
+    deviance = rows * (np.vdot(correlation, solution.precision) - log_determinant(solution.precision))
+    bic = deviance + edges * np.log(rows)
+    criteria = {"aic": deviance + 2 * edges, "bic": bic, "ebic": bic + 4 * gamma * edges * np.log(p)}
+    return {"edges": edges, "gap": solution.gap, **criteria}
 
 
 def trace_path(correlation: Floats, rows: float, rhos: Floats, settings: Settings) -> Path:
     figures, partials = [], []
-    for solution, scores in _scored(correlation, rows, rhos, settings):
-        figures.append(scores)
+    for solution in solve_path(correlation, rhos, settings):
+        figures.append(_figures(correlation, rows, solution, settings))
         partials.append(csr_array(pairs_of(partial_correlations(solution.precision))[None]))
-    return Path({name: np.array([each[name] for each in figures]) for name in figures[0]}, vstack(partials))
+    by_name = {name: np.array([each[name] for each in figures]) for name in figures[0]}
+    return Path({"rho": rhos, **by_name}, vstack(partials))
 
 
-def best_on_path(
-    correlation: Floats, rows: float, rhos: Floats, settings: Settings, name: str
-) -> tuple[float, Solution]:
-    """The rho with the least value of the criterion `name`, and its answer."""
-    solution, scores = min(_scored(correlation, rows, rhos, settings), key=lambda scored: scored[1][name])
-    return float(scores["rho"]), solution
+def best_place(path: Path, correlation: Floats, rows: float, settings: Settings, name: str) -> int:
+    """Where on the path the criterion `name` is least, leaving out graphs that are plainly too sparse.
+
+    The penalty shrinks every edge, but not the empty graph, which can thus win on strongly dependent data.
+    So when the winner has too few edges to connect, the graphs after it are scored again with their shrinkage
+    all but undone. If one wins by far, the choice is made from that one on.
+    """
+    scores, p = path.figures[name], len(correlation)
+    least = int(scores.argmin())
+    if path.figures["edges"][least] >= p - 1:
+        return least
+    refitted = []
+    for at in range(least, len(scores)):
+        graph = squareform(path.partials[[at]].toarray()[0] != 0)
+        solution = solve(correlation, _REFIT_SHARE * path.figures["rho"][at], settings, allowed=graph)
+        refitted.append(_figures(correlation, rows, solution, settings)[name])
+        if len(refitted) - np.argmin(refitted) > _PATIENCE and refitted[-1] > min(refitted):
+            break
+    if min(refitted) > refitted[0] - _DECISIVE:
+        return least
+    first = least + int(np.argmin(refitted))
+    return first + int(scores[first:].argmin())

@@ -65,7 +65,7 @@ class Resampler:
         return np.sum(list(parallel_map(loss, folds, self.jobs)), axis=0) / weights.sum()
 
     def stable_choice(self, correlation: Floats, rhos: Floats, rule: Stability) -> tuple[int, Floats, Floats]:
-        """The chosen place on the grid, each pair's frequency there, and the instabilities as far as they were needed."""
+        """The chosen place on the grid, each pair's frequency there, and the instabilities down to it."""
         p = len(correlation)
         subsamples = self._subsamples(correlation, rule)
         paths = [solve_path(matrix, rhos, self._settings_for(columns)) for columns, matrix in subsamples]

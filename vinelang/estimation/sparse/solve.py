@@ -30,14 +30,19 @@ def component_labels(adjacent: Flags) -> Integers:
     return connected_components(csr_array(adjacent), directed=False)[1]
 
 
-def solve(correlation: Floats, rho: float, settings: Settings, nearby: Solution | None = None) -> Solution:
-    """Maximise log det X - tr(S X) - rho |X|_1 to within `settings.tolerance`, starting from any `nearby` answer."""
+def solve(
+    correlation: Floats, rho: float, settings: Settings, nearby: Solution | None = None, allowed: Flags | None = None
+) -> Solution:
+    """Maximise log det X - tr(S X) - rho |X|_1 to within `settings.tolerance`, starting from any `nearby` answer.
+
+    `allowed` marks the pairs that may be edges; by default, all but `settings.zeros`.
+    """
     p = len(correlation)
     # A penalty on the diagonal only adds rho to it. Dividing by that restores a unit diagonal.
     scale = 1 + rho * settings.diagonal
     target = correlation / scale
     np.fill_diagonal(target, 1)
-    bounds = np.where(allowed_pairs(p, settings.zeros), rho / scale, UNBOUNDED)
+    bounds = np.where(allowed_pairs(p, settings.zeros) if allowed is None else allowed, rho / scale, UNBOUNDED)
     np.fill_diagonal(bounds, 0)
     # The answer's components are exactly those of the correlations above rho (Mazumder and Hastie 2012).
     labels = component_labels(np.abs(target) > bounds)

@@ -88,7 +88,7 @@ def _newton(gram: Reals, residual: Reals, bound: Reals, slopes: Reals, count: in
         length, blocking = 1.0, -1
         for row, a in enumerate(support):
             if bound[a] > 0 and slopes[a] * (slopes[a] + length * step[row]) < 0:
-                length, blocking = -slopes[a] / step[row], a
+                length, blocking = -slopes[a] / step[row], int(a)
         for row, a in enumerate(support):
             move = -slopes[a] if a == blocking else length * step[row]
             slopes[a] += move
