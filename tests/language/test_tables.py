@@ -64,9 +64,9 @@ def test_expressions_on_columns(policies, expression, expected):
 
 def test_add_months_agrees_with_pandas():
     rng = np.random.default_rng(0)
-    table = pd.DataFrame({"n": rng.integers(-300, 300, 300), "day": pd.date_range("1969-11-25", periods=300)})
-    expected = [day + pd.DateOffset(months=int(n)) for n, day in zip(table.n, table.day, strict=True)]
-    assert list(vinelang.run("derive later=add_months(day, n)", table=table).later) == expected
+    table = pd.DataFrame({"n": rng.integers(-300, 300, 300), "issued": pd.date_range("1969-11-25", periods=300)})
+    expected = [day + pd.DateOffset(months=int(n)) for n, day in zip(table.n, table.issued, strict=True)]
+    assert list(vinelang.run("derive later=add_months(issued, n)", table=table).later) == expected
 
 
 @pytest.mark.parametrize(

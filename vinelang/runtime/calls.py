@@ -34,7 +34,10 @@ class Invocation:
     def run(self, verb: Signature) -> Any:
         """What another verb gives with all its defaults."""
         call = nodes.Call(self.node.span, nodes.Name(self.node.span, verb.name))
-        return self.evaluate(call, Slot(verb.name, "", (verb.gives,), (verb,)))
+        value = self.evaluate(call, Slot(verb.name, "", (verb.gives,), (verb,)))
+        if isinstance(value, Unknown):  # its fault has been noted
+            raise NotKnownYet
+        return value
 
     def warn(self, message: str, *hints: str) -> None:
         warning = Diagnostic(self.node.span, message, hints, "warning")
