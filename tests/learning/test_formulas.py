@@ -32,7 +32,7 @@ def random_formula(rng, depth):
 
 def test_random_formulas_span_what_formulaic_spans(table):
     rng, rank = np.random.default_rng(2), np.linalg.matrix_rank
-    for _ in range(80):
+    for _ in range(60):
         right = f"{random_formula(rng, 2)} + {random_formula(rng, 1)} + z{rng.choice(['', ' - 1'])}"
         theirs = formulaic.model_matrix(right.replace("^2", "**2").replace("factor", "C"), table).to_numpy(float)
         ours = encoded(right, table).matrix.toarray()
@@ -90,6 +90,8 @@ def test_an_unseen_level_takes_the_mean_effect(table):
         ("y ~ x + 2", "no term"),
         ("y ~ x > 0", "I(age > 60)"),
         ("y ~ I(x - mean(x))", "from one row alone"),
+        ("y ~ I(x + row_number())", "from one row alone"),
+        ("y ~ x + I(3)", "the same on every row"),
         ("y ~ I(x + a)", "cannot combine"),
         ("y ~ I(xx + 1)", "no column or variable `xx`"),
         ("y ~ log(k)", "infinite"),

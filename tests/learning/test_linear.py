@@ -99,6 +99,15 @@ def test_weights_and_offsets_match_statsmodels(using, policies):
     assert ours["probability"].to_numpy() == pytest.approx(theirs.fittedvalues.to_numpy(), abs=1e-7)
 
 
+def test_importance_is_the_spread_of_each_terms_log_odds(policies):
+    model = vinelang.run("classify lapse ~ channel + age using logistic", t=policies)
+    _, bank, web, slope = model.coefficients["estimate"]
+    spreads = np.array(
+        [policies["channel"].map({"agent": 0, "bank": bank, "web": web}).std(), (slope * policies["age"]).std()]
+    )
+    assert model.importance[["channel", "age"]].to_numpy() == pytest.approx(spreads / spreads.sum())
+
+
 def test_many_classes_match_statsmodels(policies):
     theirs = sm.MNLogit(policies["region"], sm.add_constant(policies[["age", "lapse"]])).fit(disp=False)
     ours = vinelang.run("classify region ~ age + lapse using logistic", t=policies).coefficients

@@ -11,6 +11,7 @@ from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from vinelang.display.long_names import shortened
 from vinelang.display.style import COLOURS, MUTED, labels, titled
 
 if TYPE_CHECKING:
@@ -18,18 +19,10 @@ if TYPE_CHECKING:
 
 GUIDE: dict[str, Any] = {"color": MUTED, "linestyle": ":", "linewidth": 1}
 
-_LONGEST_NAME = 40
-
-
-def _short(names: Any) -> list[str]:
-    """The end of an unnamed recipe says which method it is, so the middle goes."""
-    half = _LONGEST_NAME // 2
-    return [name if len(name) <= _LONGEST_NAME else f"{name[: half - 3]}...{name[-half:]}" for name in labels(names)]
-
 
 def side_legend(axes: Axes, names: Sequence[Any], notes: Sequence[str] | None = None) -> None:
     """For the first lines drawn."""
-    texts = [name + note for name, note in zip(_short(names), notes or [""] * len(names), strict=True)]
+    texts = [name + note for name, note in zip(shortened(labels(names)), notes or [""] * len(names), strict=True)]
     axes.legend(axes.get_lines()[: len(names)], texts, loc="upper left", bbox_to_anchor=(1, 1), fontsize=9)
 
 
@@ -90,7 +83,7 @@ def error_bars(figure: Figure, summary: pd.DataFrame, subtitle: str) -> None:
     band = axes.axvspan(best["error"], best["error"] + best["error_sd"], color=COLOURS[0], alpha=0.12, linewidth=0)
     base = axes.axvline(best["base_error"], **GUIDE)
     axes.errorbar(ranked["error"], range(len(ranked)), xerr=ranked["error_sd"], fmt="o", capsize=3)
-    axes.set_yticks(range(len(ranked)), _short(ranked.index))
+    axes.set_yticks(range(len(ranked)), shortened(labels(ranked.index)))
     axes.set_ylim(-0.6, len(ranked) - 0.4)
     axes.grid(axis="y", visible=False)
     _in_percent(axes, "x")

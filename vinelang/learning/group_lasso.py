@@ -53,7 +53,7 @@ class Solver:
         if not 1e-12 < rate < 1 - 1e-12:
             raise InputError("the rows to fit hold only one class", "give it rows of both classes")
         self._basis, sizes = _orthonormal_basis(self._rows.gram(self._weights), problem.starts)
-        sizes = sizes[sizes > 0]
+        self._to_coordinates, sizes = sparse.csr_array(self._basis.T), sizes[sizes > 0]
         self._starts = np.cumsum([0, 1, *sizes])
         self._roots = np.sqrt([0, *sizes])
         self._slopes, self._raw_gradient = np.zeros(len(self._events)), np.empty(self._rows.width)
@@ -89,9 +89,11 @@ class Solver:
         self._point, self._gradient = point, self._raw_gradient @ self._basis
 
     def _renew_hessian(self) -> None:
-        self._hessian = self._basis.T @ self._rows.gram(self._slopes) @ self._basis
+        self._hessian = np.ascontiguousarray(
+            self._to_coordinates @ (self._to_coordinates @ self._rows.gram(self._slopes)).T
+        )
         blocks = (self._hessian[start:end, start:end] for start, end in pairwise(self._starts))
-        self._bounds = np.array([np.linalg.eigvalsh(block)[-1] for block in blocks])
+        self._bounds = np.array([block[0, 0] if len(block) == 1 else np.linalg.eigvalsh(block)[-1] for block in blocks])
         self._renewed_at = self._point
 
     def _size(self, step: Floats) -> float:
@@ -131,8 +133,11 @@ class Solver:
         for _ in range(_MOST_STEPS):
             if kernels.sweep(self._hessian, self._bounds, *state, sweeps, enough):
                 break
-            _, step, failed = lapack.dposv(*kernels.newton_system(self._hessian, *state))
+            active, system, side = kernels.newton_system(self._hessian, *state)
+            _, solution, failed = lapack.dposv(system, side)
             if not failed:
+                step = np.zeros(len(self._point))
+                step[active] = solution
                 kernels.advance(self._hessian, *state, step)
         return state[2]
 

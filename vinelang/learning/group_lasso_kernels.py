@@ -65,24 +65,28 @@ def sweep(
 @summing_kernel
 def newton_system(
     hessian: Floats, starts: Integers, prices: Floats, point: Floats, slope: Floats
-) -> tuple[Floats, Floats]:
-    """The equations of a Newton step in the groups that are not zero, where the penalty is smooth."""
-    system, side = hessian.copy(), -slope
+) -> tuple[Integers, Floats, Floats]:
+    """The coordinates in which the penalty is smooth, and the equations of a Newton step in them."""
+    active, owners, lengths = np.empty(len(point), np.int64), np.empty(len(point), np.int64), np.empty(len(prices))
+    size = 0
     for group in range(len(prices)):
-        start, end = starts[group], starts[group + 1]
-        length = _length(point, start, end)
-        for at in range(start, end):
-            if length == 0:
-                for other in range(len(point)):
-                    system[at, other] = system[other, at] = 0.0
-                system[at, at], side[at] = 1.0, 0.0
-                continue
-            pull = prices[group] / length
-            side[at] -= pull * point[at]
-            system[at, at] += pull + 1e-10 * hessian[at, at]  # two groups may span the same columns
-            for other in range(start, end):
-                system[at, other] -= pull * (point[at] / length) * (point[other] / length)
-    return system, side
+        lengths[group] = _length(point, starts[group], starts[group + 1])
+        if lengths[group] > 0 or prices[group] == 0:
+            for at in range(starts[group], starts[group + 1]):
+                active[size], owners[size] = at, group
+                size += 1
+    system, side = np.empty((size, size)), np.empty(size)
+    for row in range(size):
+        at, group = active[row], owners[row]
+        length = lengths[group] if lengths[group] > 0 else 1.0
+        pull = prices[group] / length
+        side[row] = -slope[at] - pull * point[at]
+        for column in range(size):
+            system[row, column] = hessian[at, active[column]]
+            if owners[column] == group:
+                system[row, column] -= pull * (point[at] / length) * (point[active[column]] / length)
+        system[row, row] += pull + 1e-10 * hessian[at, at]  # two groups may span the same columns
+    return active[:size], system, side
 
 
 @summing_kernel

@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, reduce
-from itertools import product
+from itertools import pairwise, product
 from typing import NamedTuple
 
 import numpy as np
@@ -178,9 +178,9 @@ def independent_columns(gram: Floats) -> Flags:
 
 
 def term_spreads(design: Design, gram: Floats, means: Floats, coefficients: Floats) -> Floats:
-    """The standard deviation of each term's share of the scores. `gram` and `means` are the columns' moments."""
-    variances = []
-    for start, end in zip(design.starts[:-1], design.starts[1:], strict=True):
+    """The standard deviation of each term's share of each column's scores. `gram` and `means` are the design's."""
+    variances = np.empty((len(design.widths), coefficients.shape[1]))
+    for term, (start, end) in enumerate(pairwise(design.starts)):
         own = coefficients[start:end]
-        variances.append(np.sum(own * (gram[start:end, start:end] @ own)) - np.sum((means[start:end] @ own) ** 2))
+        variances[term] = np.sum(own * (gram[start:end, start:end] @ own), axis=0) - (means[start:end] @ own) ** 2
     return np.sqrt(np.maximum(variances, 0))

@@ -67,7 +67,7 @@ def _written(call: Invocation, option: str, method: Method) -> str:
         Part(
             "objective",
             Kind.NUMBER,
-            "The sum of squared residuals, for LTS the h smallest raw ones; MM's scale.",
+            "The sum of squared residuals (LTS: the h smallest raw ones; MM: the scale).",
         ),
         _IMPORTANCE,
     ),
@@ -105,7 +105,7 @@ def regress(call: Invocation, formula: Formula, using: Method, id: Any, seed: in
     Slot("loss", "What tuning minimises. The thesis uses `error`.", choices=("log_loss", "error"), default="log_loss"),
     Slot(
         "within",
-        "Tuning takes the simplest setting within one standard error of the best, or one deviation, as the thesis does.",
+        "Tuning takes the simplest setting within one standard error of the best, or as in the thesis one deviation.",
         choices=("se", "sd"),
         default="se",
     ),

@@ -37,14 +37,14 @@ class Encoded:
         self.matrix: sparse.csr_array = self.design.matrix(values)
         self.offset = self.design.offset(values)
 
-    def spreads(self, *coefficients: Floats) -> list[Floats]:
-        """For each set of coefficients, how much each term moves the scores."""
+    def spreads(self, coefficients: Floats) -> Floats:
+        """How much each term moves the scores, for each column of `coefficients`."""
         shares = self.cases.weights / self.cases.weights.sum()
-        moments = Rows.of(self.matrix).gram(shares), shares @ self.matrix
-        return [term_spreads(self.design, *moments, each) for each in coefficients]
+        return term_spreads(self.design, Rows.of(self.matrix).gram(shares), shares @ self.matrix, coefficients)
 
     def importance(self, coefficients: Floats) -> pd.DataFrame:
-        return importance_table(self.encoder.terms.names, self.spreads(coefficients)[0])
+        spreads = self.spreads(coefficients.reshape(len(coefficients), -1))
+        return importance_table(self.encoder.terms.names, np.linalg.norm(spreads, axis=1))
 
     def group_lasso(
         self, levels: Sequence[float] | None, rule: Rule, seed: int, jobs: int, event: int = 1
@@ -68,7 +68,7 @@ def selection_tables(terms: Terms, kept: Sequence[str]) -> dict[str, pd.DataFram
 def group_lasso_model(encoded: Encoded, target: Target, fit: GroupLassoFit) -> Fitted:
     design, terms = encoded.design, encoded.encoder.terms
     estimates = design.uncentring @ fit.coefficients
-    path = pd.DataFrame(encoded.spreads(*fit.path), pd.Index(fit.lambdas, name="lambda"), terms.names)
+    path = pd.DataFrame(encoded.spreads(fit.path.T).T, pd.Index(fit.lambdas, name="lambda"), terms.names)
     tables = {
         "coefficients": pd.DataFrame({"term": design.names, "estimate": estimates, "odds_ratio": _odds(estimates)}),
         "importance": encoded.importance(fit.coefficients),

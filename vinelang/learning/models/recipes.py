@@ -113,6 +113,8 @@ class RegressionRecipe:
     def check(self) -> None:
         if not self.terms.intercept and not isinstance(self.estimator, OLS):
             raise InputError(f"`{type(self.estimator).__name__}` always has an intercept", "remove `- 1`, or use `OLS`")
+        if not self.terms.terms and not isinstance(self.estimator, OLS):
+            raise InputError(f"`{type(self.estimator).__name__}` needs a term", "add one, or use `OLS`")
 
     def fit(self, cases: Cases, jobs: int = 1) -> Fitted:
         return linear.regression_model(linear.Encoded(self.terms, cases), self.estimator, self.seed)

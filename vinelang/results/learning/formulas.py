@@ -14,13 +14,11 @@ from vinelang.learning.formula import Factor, Term, Terms
 from vinelang.learning.linear_design import MAX_COLUMNS
 from vinelang.results.learning.expressions import ROW_FUNCTIONS, Expression, columns_in, constant
 from vinelang.results.learning.formula_syntax import CODINGS, EXPONENT, SIZES
-from vinelang.runtime.signatures import OPERAND, Slot
+from vinelang.runtime.signatures import OPERAND
 from vinelang.runtime.table import Table
 from vinelang.runtime.values import SCALARS, Formula, Kind, kind_of, spell
 from vinelang.syntax import nodes
 from vinelang.syntax.diagnostics import fault
-
-_CONSTANT = Slot("value", "A value that is the same on every row.", (*SCALARS, Kind.LIST), default=None, items=SCALARS)
 
 
 @dataclass(frozen=True)
@@ -74,7 +72,7 @@ class Compiler:
                 terms = base = self._expand(node.operands[0])
                 power = self._formula.evaluate(node.operands[1], EXPONENT)
                 if len(base) == 1:
-                    hint = f"for a power, write `I({node.span.text})`"
+                    hint = "for a power, write `I(x^2)`"
                     raise fault(node.span, "in a formula, `^` crosses terms, and one term has none to cross", hint)
                 for _ in range(power - 1):
                     terms = _distinct([*terms, *_crossed(terms, base)])
@@ -140,19 +138,20 @@ class Compiler:
         return _text(node)
 
     def _expression(self, node: nodes.Node) -> Expression:
+        if isinstance(node, nodes.Call) and node.callee.text == "I" and len(node.values) == 1:
+            return self._expression(node.values[0])
         if not self._uses_columns(node):
             value = self._formula.evaluate(node, OPERAND, self._table)
-            return constant(self._formula.evaluate(node, _CONSTANT) if kind_of(value) not in SCALARS else value)
+            if kind_of(value) in (*SCALARS, Kind.LIST, Kind.NONE):
+                return constant(value)
         match node:
-            case nodes.Name():
+            case nodes.Name() if node.text in self._columns:
                 return ["column", node.text]
             case nodes.Unary():
                 return ["unary", node.operator, self._expression(node.operand)]
             case nodes.Chain():
                 return ["chain", list(node.operators), *map(self._expression, node.operands)]
-            case nodes.Call(callee=nodes.Name(text="I"), values=(inner,)):
-                return self._expression(inner)
-            case nodes.Call(callee=nodes.Name(text=name)) if _is_by_row(node):
+            case nodes.Call(callee=nodes.Name(text=name)) if _is_by_row(node) and self._uses_columns(node):
                 return ["call", name, *map(self._expression, (*node.values, *(each.value for each in node.options)))]
         raise fault(
             node.span,

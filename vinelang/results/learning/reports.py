@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
+from vinelang.display.long_names import shortened
 from vinelang.display.summary import Grid
 from vinelang.errors import counted, listing
 from vinelang.learning.models.fitted import Fitted
@@ -25,7 +26,8 @@ def findings(fitted: Fitted, parts: Sequence[str]) -> Iterator[str | Grid]:
     if fitted.target is None:
         yield _regression_figures(fitted)
     if "coefficients" in parts:
-        table = fitted.table("coefficients").set_index("term")
+        table = fitted.table("coefficients")
+        table = table.assign(term=shortened(table["term"])).set_index("term")
         shown = table[table["estimate"] != 0] if "path" in parts else table
         yield Grid(shown.drop(columns="z", errors="ignore"), _FORMATS, most_rows=60)
         return

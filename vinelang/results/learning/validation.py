@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from vinelang.data.columns import require_column
+from vinelang.display.long_names import shortened
 from vinelang.display.summary import Grid, Summary
 from vinelang.errors import InputError, listing, spell_name, suggestion
 from vinelang.estimation.arrays import Floats, Integers
@@ -179,6 +180,7 @@ class Validation(Result):
     def report(self) -> Summary:
         summary = self.summary
         shown = pd.concat([summary, self._base()])[[name for name in (*_FORMATS, "cost") if name in summary]]
+        shown.index = pd.Index(shortened(shown.index), name="model")
         notes = dict.fromkeys(note for model in self._models.values() for note in model.training.notes)
         body: list[str | Grid] = [self._basis(), *self._first.outcome_lines(), *notes, Grid(shown, _FORMATS)]
         if self._groups is None:
