@@ -25,7 +25,7 @@ _FARTHEST = 1e4
 
 @dataclass(frozen=True, eq=False)
 class NaiveBayes(BlockwiseClassifier):
-    """`means` and `spreads` are (k, classes). `rates` has a row per level of each column, of zeros if it never occurred.
+    """`means` and `spreads` are (k, classes). `rates` has a row per level of each column, of zeros if it is unseen.
 
     A number stands for an interval as wide as its column's `step`, the mean gap between its values. That keeps a class
     with a single value from being infinitely sure. A step of 0 marks a column that is categorical or constant.
@@ -52,8 +52,6 @@ class NaiveBayes(BlockwiseClassifier):
 
     def _log_masses(self, column: int, values: Floats) -> Floats:
         spreads = self.spreads[column]
-        if ROUND:
-            values = np.rint(values / self.steps[column]) * self.steps[column]
         distances = np.minimum(np.abs(values[:, None] - self.means[column]), _FARTHEST * spreads) / spreads
         half = np.maximum(self.steps[column] / spreads / 2, 1e-9)
         near, far = log_ndtr(half - distances), log_ndtr(-half - distances)
@@ -90,9 +88,6 @@ class NaiveBayes(BlockwiseClassifier):
         return {"tables": pd.DataFrame(list(rows.values()), index, list(vocabulary.classes))}
 
 
-ROUND = False
-
-
 def fit_naive_bayes(dataset: Dataset, *, seed: int, jobs: int) -> NaiveBayes:
     columns, classes = len(dataset.levels), dataset.classes
     steps, gains = np.zeros((2, columns))
@@ -110,14 +105,18 @@ def fit_naive_bayes(dataset: Dataset, *, seed: int, jobs: int) -> NaiveBayes:
             if not len(known) or known[0] == known[-1]:
                 continue
             step = steps[column] = (known[-1] - known[0]) / np.count_nonzero(np.diff(known))
-            if ROUND:
-                values = np.rint(values / step) * step
-            for label, rows in enumerate(members):
-                # A class that never shows the column gets the distribution of all rows.
-                chosen = slice(None) if np.isnan(values[rows]).all() else rows
-                means[column, label], spread = mean_and_spread(values[chosen], dataset.weights[chosen])
-                spreads[column, label] = max(spread, step / 6)
+            means[column], own_spreads = _class_moments(values, dataset.weights, members)
+            spreads[column] = np.maximum(own_spreads, step / 6)
             counts = class_counts(dataset, bin_codes(values, known[np.arange(1, 10) * (len(known) - 1) // 10]), 10)
         gains[column] = information(counts) / dataset.weights.sum()
     levels_array = np.array(dataset.levels, np.int64)
     return NaiveBayes(levels_array, class_prior(dataset), steps, means, spreads, np.vstack(rates), gains)
+
+
+def _class_moments(values: Floats, weights: Floats, members: list[Integers]) -> tuple[Floats, Floats]:
+    """As with Laplace's counts, each class gets one more row, which has the variance of all rows."""
+    overall_mean, overall_spread = mean_and_spread(values, weights)
+    means, spreads = np.array([mean_and_spread(values[rows], weights[rows]) for rows in members]).T
+    sizes = np.array([weights[rows][~np.isnan(values[rows])].sum() for rows in members])
+    variances = spreads**2 * (sizes / (sizes + 1)) + overall_spread**2 / (sizes + 1)
+    return np.where(sizes > 0, means, overall_mean), np.sqrt(variances)

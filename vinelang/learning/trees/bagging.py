@@ -22,8 +22,8 @@ from vinelang.learning.trees.tree import (
     class_rates,
     column_gains,
     counts_by_node,
+    misclassified,
     pruned,
-    squared_errors,
     stored_trees,
     summed_outputs,
     tree_arrays,
@@ -60,22 +60,15 @@ class Committee(BlockwiseClassifier):
 
 
 def fit_bagging(dataset: Dataset, *, seed: int, jobs: int, trees: int = 50) -> Committee:
-    prior = class_prior(dataset)
-
     def reduced_error_tree(grower: Grower, weights: Floats, random: np.random.Generator) -> Tree:
         """Grown on two thirds of the rows, pruned on the others, and then filled with all."""
         pruning = random.random(len(weights)) < 1 / 3
         tree = grower.grow(weights * ~pruning, Growth())
         held_out = counts_by_node(tree, grower.sample, weights * pruning)
-        errors = held_out.sum(axis=1) - held_out[np.arange(len(held_out)), tree.table.argmax(axis=1)]
-        if BRIER:
-            errors = squared_errors(held_out, class_rates(tree, prior, SMOOTHING_ROWS))
+        errors = misclassified(held_out, tree.table)
         return pruned(tree._replace(table=tree.table + held_out), grower.sample.levels, errors)
 
     return _fit_committee(dataset, reduced_error_tree, trees, seed, jobs)
-
-
-BRIER = False
 
 
 def fit_random_forest(

@@ -13,21 +13,21 @@ from vinelang.learning.trees import raising
 from vinelang.learning.trees.grower import Grower
 from vinelang.learning.trees.layout import Growth, Sample, Tree
 from vinelang.learning.trees.single import SingleTree
-from vinelang.learning.trees.tree import compacted, pruned
+from vinelang.learning.trees.tree import compacted, misclassified, pruned
 
-SMOOTHING_ROWS = 2.0
+SMOOTHING_ROWS = 3.0
 
 
 def fit_c45(dataset: Dataset, *, seed: int, jobs: int, confidence: float = 0.25, min_leaf: int = 2) -> SingleTree:
     grower = Grower.of(dataset)
     tree = grower.grow(dataset.weights, Growth(gain_ratio=True, min_leaf=float(min_leaf)))
-    tree = pessimistically_pruned(tree, grower.sample, dataset.weights, float(confidence))
+    tree = _pessimistically_pruned(tree, grower.sample, dataset.weights, float(confidence))
     return SingleTree.from_counts(tree, grower.sample.levels, class_prior(dataset), SMOOTHING_ROWS)
 
 
-def pessimistically_pruned(tree: Tree, sample: Sample, weights: Floats, confidence: float) -> Tree:
+def _pessimistically_pruned(tree: Tree, sample: Sample, weights: Floats, confidence: float) -> Tree:
     # First go the subtrees that correct no training row.
-    tree = pruned(tree, sample.levels, tree.table.sum(axis=1) - tree.table.max(axis=1) + 1e-6)
+    tree = pruned(tree, sample.levels, misclassified(tree.table, tree.table) + 1e-6)
     nodes, rows = len(tree.column), len(weights)
     if nodes == 1:
         return tree

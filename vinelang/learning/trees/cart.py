@@ -1,11 +1,13 @@
-"""CART's class probability trees (Breiman, Friedman, Olshen and Stone, 1984).
+"""CART (Breiman, Friedman, Olshen and Stone, 1984).
 
-Pruning weighs squared error, not misclassification: where the event is rare, no split changes the likelier class.
+Where the event is rare, no split changes the likelier class, and pruning on errors alone leaves only the root.
+So a leaf costs the mean of its errors and its squared error, and cross-validation scores the squared error.
 """
 
 from __future__ import annotations
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
 
 from vinelang.estimation.arrays import Floats
 from vinelang.learning.dataset import Dataset
@@ -13,12 +15,14 @@ from vinelang.learning.probability import class_prior
 from vinelang.learning.trees.grower import Grower
 from vinelang.learning.trees.layout import Growth, Tree
 from vinelang.learning.trees.single import SingleTree
-from vinelang.learning.trees.tree import class_rates, counts_by_node, pruned, squared_errors
+from vinelang.learning.trees.tree import class_rates, counts_by_node, misclassified, pruned, squared_errors
 from vinelang.learning.trees.walking import cheapest_subtree
 from vinelang.parallel import parallel_map
 
 SMOOTHING_ROWS = 2.0
 _PENALTIES = 100
+# In natural logarithms of the penalty.
+_BLUR = 0.3
 
 
 def fit_cart(dataset: Dataset, *, seed: int, jobs: int, min_leaf: int = 2, folds: int = 5) -> SingleTree:
@@ -26,8 +30,8 @@ def fit_cart(dataset: Dataset, *, seed: int, jobs: int, min_leaf: int = 2, folds
     growth = Growth(gini=True, subsets=True, min_leaf=float(min_leaf))
     tree = grower.grow(weights, growth)
     if len(tree.column) > 1:
-        impurities = _impurities(tree)
-        penalties = np.geomspace(impurities[0], 0.1 * min(impurities[0], min_leaf), _PENALTIES)
+        costs = _leaf_costs(tree)
+        penalties = np.geomspace(costs[0], 0.1 * min(costs[0], min_leaf), _PENALTIES)
         fold_of = np.empty(len(weights), np.int64)
         shuffled = np.lexsort((np.random.default_rng(seed).random(len(weights)), dataset.labels))
         fold_of[shuffled] = np.arange(len(weights)) % folds
@@ -38,22 +42,25 @@ def fit_cart(dataset: Dataset, *, seed: int, jobs: int, min_leaf: int = 2, folds
             return _losses(trial, squared_errors(held_out, class_rates(trial, prior, SMOOTHING_ROWS)), penalties)
 
         losses = np.sum(list(parallel_map(held_out_losses, range(min(folds, len(weights))), jobs)), axis=0)
+        # The curve is jagged, so each penalty is judged together with its neighbours.
+        losses = gaussian_filter1d(losses, _BLUR / np.log(penalties[0] / penalties[1]), mode="nearest")
         tied = np.flatnonzero(losses <= losses.min() * (1 + 1e-9))
-        tree = pruned(tree, grower.sample.levels, impurities + penalties[tied[len(tied) // 2]])
+        tree = pruned(tree, grower.sample.levels, costs + penalties[tied[len(tied) // 2]])
     return SingleTree.from_counts(tree, grower.sample.levels, prior, SMOOTHING_ROWS)
 
 
-def _impurities(tree: Tree) -> Floats:
-    """Gini's index times weight, which is the squared error on the training rows."""
-    return squared_errors(tree.table, tree.table / tree.table.sum(axis=1, keepdims=True))
+def _leaf_costs(tree: Tree) -> Floats:
+    """Each node's cost as a leaf, on the training rows."""
+    rates = tree.table / tree.table.sum(axis=1, keepdims=True)
+    return (misclassified(tree.table, tree.table) + squared_errors(tree.table, rates)) / 2
 
 
 def _losses(tree: Tree, node_losses: Floats, penalties: Floats) -> Floats:
     """The loss of the subtree that each penalty per leaf leaves."""
-    impurities, splits = _impurities(tree), np.empty(len(node_losses), np.bool_)
+    costs, splits = _leaf_costs(tree), np.empty(len(node_losses), np.bool_)
     losses = np.empty(len(penalties))
     for index, penalty in enumerate(penalties):
         sums = node_losses.copy()
-        cheapest_subtree(tree, impurities + penalty, sums, splits)
+        cheapest_subtree(tree, costs + penalty, sums, splits)
         losses[index] = sums[0]
     return losses

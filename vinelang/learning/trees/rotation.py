@@ -1,4 +1,7 @@
-"""Rotation forest (Rodriguez, Kuncheva and Alonso, 2006): C4.5 trees on principal components of random groups."""
+"""Rotation forest (Rodriguez, Kuncheva and Alonso, 2006): C4.5 trees on principal components of random groups.
+
+The trees are smoothed and not pruned: C4.5 prunes by errors, and so cuts away the splits that rank a rare event.
+"""
 
 from __future__ import annotations
 
@@ -15,15 +18,12 @@ from vinelang.learning.dataset import Dataset
 from vinelang.learning.moments import commonest_levels, level_weights, mean_and_spread
 from vinelang.learning.probability import class_prior
 from vinelang.learning.stored import cut_up, require, stored_floats, stored_integers, stored_prior
-from vinelang.learning.trees.c45 import pessimistically_pruned
 from vinelang.learning.trees.grower import Grower
 from vinelang.learning.trees.layout import Growth, Tree
 from vinelang.learning.trees.tree import add_outputs, class_rates, column_gains, stored_trees, tree_arrays
 from vinelang.parallel import parallel_map
 
 SMOOTHING_ROWS = 2.0
-PRUNE = True
-SUBSET = True
 # Each level is a column to rotate. Rarer levels than these count as missing.
 MOST_LEVELS = 64
 _FARTHEST = 1e12
@@ -142,9 +142,7 @@ def fit_rotation_forest(dataset: Dataset, *, seed: int, jobs: int, trees: int = 
     def fit_one(random: np.random.Generator) -> tuple[Rotation, Tree]:
         rotation = _draw_rotation(dataset, inputs, overall, standardiser.source, group, random)
         grower = Grower.of_singles(rotation.applied(inputs), dataset.labels, dataset.classes)
-        tree = grower.grow(dataset.weights, Growth(gain_ratio=True))
-        if PRUNE:
-            tree = pessimistically_pruned(tree, grower.sample, dataset.weights, 0.25)
+        tree = grower.grow(dataset.weights, Growth(gain_ratio=True, min_leaf=1.0))
         return rotation, tree._replace(table=class_rates(tree, prior, SMOOTHING_ROWS))
 
     rotations, grown = zip(*parallel_map(fit_one, np.random.default_rng(seed).spawn(trees), jobs), strict=True)
@@ -159,7 +157,7 @@ def _draw_rotation(
     blocks, components = [Rotation(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))], 0
     for start in range(0, len(columns), group):
         members = np.flatnonzero((source[:, None] == columns[start : start + group]).any(axis=1))
-        chosen = random.random(dataset.classes) < (0.5 if SUBSET else 2)
+        chosen = random.random(dataset.classes) < 0.5
         if not chosen[present].any():
             chosen[random.choice(present)] = True
         rows = np.flatnonzero(chosen[dataset.labels])

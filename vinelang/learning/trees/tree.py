@@ -50,6 +50,11 @@ def class_rates(tree: Tree, prior: Floats, strength: float) -> Floats:
     return rates
 
 
+def misclassified(counts: Floats, votes: Floats) -> Floats:
+    """By node, the weight in `counts` outside the class with most `votes`."""
+    return counts.sum(axis=1) - counts[np.arange(len(counts)), votes.argmax(axis=1)]
+
+
 def squared_errors(counts: Floats, rates: Floats) -> Floats:
     """By node, the Brier score of predicting `rates` for rows with these class weights."""
     return (counts * (1 - 2 * rates + (rates**2).sum(axis=1, keepdims=True))).sum(axis=1)
