@@ -100,6 +100,11 @@ def test_damaged_containers(folder, ending):
         only_vine_errors(folder, damaged(whole, rng), f'load "{name}"', name)
 
 
+def test_very_long_cells_are_text(folder):
+    (folder / "f").write_text(f"a,b\n{'1' * 100_000}x,1\n{'1 ' * 50_000}x,2\nb{' ' * 100_000}c,3\n")
+    assert vinelang.run('load "f"')["a"].str.len().min() > 100_000
+
+
 def test_a_table_that_is_too_wide(folder, fault):
     (folder / "f").write_text("a," * 1_000_000 + "\n1\n")
     assert "the limit is 20,000" in fault('load "f"')

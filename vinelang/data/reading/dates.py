@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 from vinelang.data.naming import hints_at_dates, is_id_name, is_time_name
-from vinelang.data.reading.grid import Cells
+from vinelang.data.reading.grid import LONGEST_VALUE, Cells
 from vinelang.errors import InputError
 
 _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zA-Z]{0,6}\.?"
@@ -127,7 +127,11 @@ def _are_issue_days(counts: pd.Series, name: str) -> bool:
 
 def _from_text(name: str, cells: Cells, example: str) -> list[Reading]:
     codes, spellings = pd.factorize(cells.to_pandas())
-    parts = spellings.to_series().str.extract(rf"^(?:{_WEEKDAY})?(.*?)(?:(?:T|,? +)({_CLOCK})(?:{_ZONE})?)?$")
+    parts = (
+        spellings.to_series()
+        .str[:LONGEST_VALUE]
+        .str.extract(rf"^(?:{_WEEKDAY})?(.*?)(?:(?:T|,? +)({_CLOCK})(?:{_ZONE})?)?$")
+    )
     days = _with_dashes(parts[0].fillna("").str.lower())
     forms = _PERIOD_FORMATS if _is_period(example) else _DAY_FORMATS + _SHORT_FORMATS
     tried = {form: pd.to_datetime(days, format=form, errors="coerce").dt.as_unit("us") for form in forms}

@@ -17,6 +17,7 @@ from vinelang.data.reading import limits
 
 Cells: TypeAlias = pa.ChunkedArray
 Integers = NDArray[np.int64]
+LONGEST_VALUE = 80  # of a number or a date; patterns could take very long over longer text
 NO_TEXT = pa.scalar(None, pa.string())
 _PADDING = " \t\r\n\x1a\xa0\u2007\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"
 
@@ -98,9 +99,9 @@ def matches(cells: Cells, pattern: str) -> NDArray[np.bool_]:
 
 
 def sample(cells: Cells, size: int = 48) -> list[str]:
-    """Some of the filled cells, from the start and the end."""
-    if len(cells) <= 2 * size:
-        return cells.drop_null().to_pylist()
-    ends = cells.slice(0, size).to_pylist() + cells.slice(len(cells) - size).to_pylist()
-    found = [cell for cell in ends if cell is not None]
-    return found if len(found) >= 8 else cells.drop_null().slice(0, size).to_pylist()
+    """Some of the filled cells, from the start and the end, and cut short."""
+    ends = [cells] if len(cells) <= 2 * size else [cells[:size], cells[-size:]]
+    found = [cell for end in ends for cell in end.to_pylist() if cell is not None]
+    if len(found) < 8 and len(ends) > 1:
+        found = cells.drop_null()[:size].to_pylist()
+    return [cell[:LONGEST_VALUE] for cell in found]

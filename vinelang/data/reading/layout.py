@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from vinelang.data.naming import is_time_name
 from vinelang.data.reading.dates import DATE_SHAPE
-from vinelang.data.reading.grid import Cells, Grid, Integers, flags, matches
+from vinelang.data.reading.grid import LONGEST_VALUE, Cells, Grid, Integers, flags, matches
 from vinelang.data.reading.numerals import NUMBER_SHAPE
 from vinelang.data.reading.options import Remarks
 from vinelang.data.reading.vocabulary import ALL_GAPS, FIELDS, TOTAL, UNIT, field_key
@@ -21,7 +21,7 @@ from vinelang.errors import InputError, counted, listing
 
 _HEAD_ROWS, _FOOT_ROWS, _COLUMNS_JUDGED, _MOST_TABLES = 80, 40, 24, 100
 _VALUE_SHAPE = f"{NUMBER_SHAPE}|{DATE_SHAPE}"
-is_value = re.compile(_VALUE_SHAPE).fullmatch
+_has_value_shape = re.compile(_VALUE_SHAPE).fullmatch
 _is_date = re.compile(rf"{DATE_SHAPE}|(?:19|20)\d\d[01]\d(?:[0-3]\d)?").fullmatch
 _is_prose = re.compile(r"[#*`(©=-].*|.*:( .*)?|(\S+ +){2}.*|end", re.IGNORECASE | re.DOTALL).fullmatch
 
@@ -75,6 +75,11 @@ class _Head:
     title: str
     valued: list[int]  # columns of numbers or dates
     dated: int | None
+
+
+def is_value(cell: str) -> bool:
+    """Whether it is spelt like a number or a date."""
+    return len(cell) <= LONGEST_VALUE and bool(_has_value_shape(cell))
 
 
 def find_block(grid: Grid, wanted: int, remarks: Remarks) -> Block:
@@ -206,7 +211,7 @@ def _value_columns(rows: list[Row]) -> tuple[list[int], int | None]:
     valued, dated = [], []
     for at in dict.fromkeys(used[:_COLUMNS_JUDGED] + used[-2:]):
         cells = [row[at] for row in rows if row[at] and row[at] not in ALL_GAPS]
-        if cells and 2 * sum(bool(is_value(cell)) for cell in cells) >= len(cells):
+        if cells and 2 * sum(is_value(cell) for cell in cells) >= len(cells):
             valued.append(at)
             if 2 * sum(bool(_is_date(cell)) for cell in cells) >= len(rows):
                 dated.append(at)
@@ -301,7 +306,7 @@ def _footer_length(grid: Grid, body: Integers, head: _Head) -> int:
             is_footer = not _has_values(row) or bool(TOTAL.fullmatch(cells[0])) or row[0].endswith(":")
         elif len(cells) == 1 or not _has_values(row):
             is_lone = len(cells) == 1 and not is_value(cells[0])
-            is_footer = (is_lone and bool(_is_prose(cells[0]))) or (apart and (is_lone or bool(head.valued)))
+            is_footer = (is_lone and bool(_is_prose(cells[0][:200]))) or (apart and (is_lone or bool(head.valued)))
             is_footer = is_footer or (is_lone and cells[0] == "Total")
         else:
             is_footer = _is_total(grid, row, body[: len(body) - len(rows) + end - 1], head)

@@ -6,17 +6,18 @@ from vinelang.errors import InputError
 
 MOST_COLUMNS = 20_000
 MOST_CELLS = 1_000_000_000
+MOST_SHEET_CELLS = 50_000_000
 MOST_BYTES = 4_000_000_000
-MOST_UNPACKING = 200  # times the packed size; real tables stay under 50
+MOST_UNPACKING = 100  # times the packed size; real tables stay under 50
 ANY_UNPACKING_UP_TO = 200_000_000
 
 
-def check_shape(rows: int, columns: int) -> None:
+def check_shape(rows: int, columns: int, most_cells: int = MOST_CELLS) -> None:
     if columns > MOST_COLUMNS:
         message = f"the table has {columns:,} columns, and the limit is {MOST_COLUMNS:,}"
         raise InputError(message, "keep one row per date or policy, and only the columns that you need")
-    if rows * columns > MOST_CELLS:
-        message = f"the table has {rows:,} rows by {columns:,} columns, and the limit is {MOST_CELLS:,} cells"
+    if rows * columns > most_cells:
+        message = f"the table has {rows:,} rows by {columns:,} columns, and the limit is {most_cells:,} cells"
         raise InputError(message, "keep only the rows and columns that you need")
 
 

@@ -61,4 +61,4 @@ ASSET_NAMES = (
 
 def field_key(name: str) -> str:
     """`Adj Close`, `adj_close`, `<CLOSE>` and `4. close` without their decoration."""
-    return re.sub(r"^\d\. |\(.*\)$|[\W_]", "", name.casefold())
+    return re.sub(r"^\d\. |\(.*\)$|[\W_]", "", name[:80].casefold())

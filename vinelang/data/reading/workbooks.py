@@ -33,7 +33,7 @@ def read_sheet(content: bytes, wanted: str | int | None, remarks: Remarks) -> Gr
         for row in islice(sheets[name](), _MOST_ROWS):
             rows.append(row)
             width = max(width, len(row))
-            limits.check_shape(len(rows), width)
+            limits.check_shape(len(rows), width, limits.MOST_SHEET_CELLS)
         if is_ours:
             return _as_saved(rows, width)
     if others := [f'"{other}"' for other in sheets if other != name]:
