@@ -18,7 +18,7 @@ class Dataset:
 
     values: NDArray[np.float64]
     levels: tuple[int, ...]
-    labels: NDArray[np.integer[Any]]
+    labels: NDArray[np.int64]
     classes: int
     weights: NDArray[np.float64]
 

@@ -117,7 +117,8 @@ class Neighbours(BlockwiseClassifier):
             queries = self.points[:, rows]
             queries[np.arange(len(queries)) == without] = np.nan
             own = self.vote_shares(queries, rows)[np.arange(len(rows)), self.labels[rows]]
-            return -np.average(np.log(blended(own, self.prior[self.labels[rows]], self.blend)), 0, self.weights[rows])
+            own = blended(own, self.prior[self.labels[rows]], self.blend)
+            return -float(np.average(np.log(own), weights=self.weights[rows]))
 
         return np.maximum(np.array([loss(column) for column in range(len(self.levels))]) - loss(-1), 0.0)
 

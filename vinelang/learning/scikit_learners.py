@@ -6,7 +6,6 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from joblib import effective_n_jobs
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_random_state
@@ -16,6 +15,7 @@ from sklearn.utils.validation import _check_sample_weight, check_is_fitted, vali
 from vinelang.estimation.arrays import Floats
 from vinelang.learning.classifiers import fit_classifier
 from vinelang.learning.dataset import Dataset, Vocabulary
+from vinelang.parallel import available_cores
 
 _NUMBERS: dict[str, Any] = {"dtype": np.float64, "ensure_all_finite": "allow-nan"}
 
@@ -35,7 +35,9 @@ class _Learner(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         dataset = _merged(Dataset(values, levels, labels, len(self.classes_), weights))
         settings = self.get_params()
         seed = check_random_state(settings.pop("random_state", 0)).randint(2**31 - 1)
-        jobs = effective_n_jobs(settings.pop("n_jobs", 1))
+        jobs = settings.pop("n_jobs", None) or 1
+        if jobs < 0:
+            jobs = max(1, available_cores() + 1 + jobs)
         if "criterion" in settings:
             # In scikit-learn, `score` is a method.
             settings["score"] = settings.pop("criterion")

@@ -147,7 +147,7 @@ def fit_tan(dataset: Dataset, *, seed: int, jobs: int, score: str = "aic") -> Tr
     free = [np.count_nonzero(counts.any(axis=0)) - 1 for counts in counter.singles]
     classes = np.count_nonzero(dataset.class_weights())
     links, worth = np.zeros((2, len(levels), len(levels)))
-    for first, second in combinations(np.flatnonzero(np.array(free) > 0), 2):
+    for first, second in combinations([column for column, count in enumerate(free) if count > 0], 2):
         if counter.sizes[first] * counter.sizes[second] * dataset.classes <= MOST_CELLS:
             link = links[first, second] = _conditional_information(counter.pair(first, second))
             worth[first, second] = link - parameter_cost * classes * free[first] * free[second]

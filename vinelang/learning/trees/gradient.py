@@ -88,7 +88,8 @@ def _copied(predictor: Any, output: Floats, levels: Integers, used: Integers, ke
     nodes = predictor.nodes
     tree = blank_tree(len(nodes), len(output))
     tree.share[0] = 1.0
-    sources, routes = [0], []
+    sources = [0]
+    routes: list[int] = []
     for place in range(len(nodes)):
         node = nodes[sources[place]]
         if node["is_leaf"]:

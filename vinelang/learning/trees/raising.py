@@ -73,7 +73,7 @@ def _errors_if_raised(sample: Sample, tree: Tree, frame: Integers, branch: int, 
         for label in range(tree.table.shape[1]):
             work.moved_table[member, label] = tree.table[member, label]
     rows, weights = work.rows[start:end], work.moved_weights[start:end]
-    walk(tree, child, sample, rows, weights, work.moved_table, np.bool_(False), work.waiting, work.waiting_weight)
+    walk(tree, child, sample, rows, weights, work.moved_table, False, work.waiting, work.waiting_weight)
     errors = 0.0
     for member in below:
         if not tree.branches[member]:
