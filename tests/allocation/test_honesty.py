@@ -95,3 +95,20 @@ def test_weights_drift(run, market):
     backtest = run("p = portfolio equal\nbacktest p window=2 every=2", data)
     assert backtest.wealth["p"].tolist() == pytest.approx([1, 1.01])
     assert held(backtest).iloc[1].tolist() == pytest.approx([0.55, 0.45])
+
+
+def test_no_portfolio_piles_into_a_peg(prices, fault):
+    returns = prices.pct_change().iloc[1:151].rename(columns={"SP500": "HKD"})
+    returns["HKD"] = np.random.default_rng(0).normal(0, 5e-4, 150)
+    assert "select -HKD" in fault("returns given=simple\nportfolio minvar", table=returns)
+    session = vinelang.Session(table=returns)
+    backtest = session.run("returns given=simple\np = portfolio using covariance\nbacktest p window=100 every=25")
+    assert (held(backtest)["HKD"] == 0).all()
+    assert set(backtest.events["asset"]) == {"HKD"}
+    assert session.run("portfolio keep_pegs=true").weights["HKD"] > 0.9
+
+
+@pytest.mark.parametrize("change", ["transform it * 100", "derive year=year(date)"])
+def test_a_table_that_no_longer_holds_returns_is_refused(prices, fault, change):
+    assert "changed after `returns`" in fault(f"returns\n{change}\nportfolio equal", prices=prices)
+    assert len(vinelang.run("returns\nderive pair=(KO + XOM) / 2\nportfolio equal", prices=prices).weights) == 6

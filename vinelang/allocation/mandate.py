@@ -43,6 +43,7 @@ class Mandate:
     riskfree: float = 0.0
     max_turnover: float | None = None
     relative: bool = False
+    keep_pegs: bool = False
     level: float = 0.95
     expected: Floats | None = None
     fixed: Floats | None = None
@@ -59,6 +60,11 @@ class Mandate:
     def is_passive(self) -> bool:
         """Whether its weights ignore the returns."""
         return self.objective in ("equal", "fixed")
+
+    @property
+    def avoids_pegs(self) -> bool:
+        """Whether it would pile into an asset just for hardly moving, and must therefore not be offered one."""
+        return not (self.keep_pegs or self.is_passive or self.relative or self.objective == "max_return")
 
     def means(self, evidence: Evidence) -> Floats:
         if self.expected is not None:

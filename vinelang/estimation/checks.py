@@ -59,8 +59,8 @@ def pegged_columns(x: Floats, names: Sequence[str]) -> list[str]:
 
     This compares sizes across columns, so it is for returns alone. No estimator may depend on it.
     """
-    low, high = np.quantile(x, [0.25, 0.75], axis=0)
-    spreads = high - low
+    ordered, quarter = np.sort(x, axis=0), len(x) // 4
+    spreads = ordered[-1 - quarter] - ordered[quarter]
     return named(names, spreads < _PEGGED_SPREAD * np.sort(spreads)[len(spreads) // 2])
 
 

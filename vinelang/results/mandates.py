@@ -15,6 +15,7 @@ from vinelang.allocation import constraints
 from vinelang.allocation.constraints import TOLERANCE, Bound, Floats
 from vinelang.allocation.mandate import Mandate
 from vinelang.allocation.terms import Limit
+from vinelang.data import plausibility
 from vinelang.data.attributes import Attributes
 from vinelang.errors import InputError, listing, nearest
 from vinelang.results.limits import Universe
@@ -29,6 +30,13 @@ def require_returns(table: Table) -> None:
         raise InputError("a portfolio needs a table of returns", hint)
     if table.holds == "change":
         raise InputError("changes in level cannot be invested in", "take `returns` with kind=simple or kind=log")
+    if table.altered:
+        try:
+            plausibility.refuse_unless_returns(table.numbers, table.holds, table.frequency.per_year)
+            plausibility.refuse_ruin(table.numbers, table.holds)
+        except InputError as error:
+            hint = "every column is an asset: drop the others with `select`, and keep returns as fractions"
+            raise InputError(f"the table was changed after `returns`, and {error.message}", hint) from None
 
 
 def require_dates(table: Table, option: str) -> None:
@@ -87,6 +95,7 @@ class PortfolioSpec:
     holdings: ByAsset | None
     max_turnover: float | None
     relative: bool
+    keep_pegs: bool
     target: float | str | None = None
     level: float = 0.95
     fixed: ByAsset | None = None
@@ -112,6 +121,7 @@ class PortfolioSpec:
             riskfree=self.riskfree,
             max_turnover=self.max_turnover,
             relative=self.relative,
+            keep_pegs=self.keep_pegs,
             level=self.level,
             expected=self._expected(columns, used),
             fixed=_shares(self.fixed, columns),

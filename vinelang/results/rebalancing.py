@@ -87,7 +87,7 @@ class Rebalancer:
             try:
                 evidence = window.evidence(mandate, risk)
             except InputError:
-                stale = window.stale()
+                stale = window.stale(mandate)
                 if len(stale) in (0, len(window.assets)):
                     raise
                 excluded |= stale

@@ -11,7 +11,7 @@ import pandas as pd
 from vinelang.allocation import tracking
 from vinelang.allocation.constraints import Floats, Positions
 from vinelang.allocation.mandate import Evidence, Mandate
-from vinelang.errors import InputError
+from vinelang.errors import InputError, dropping, listing
 from vinelang.estimation import checks
 from vinelang.estimation.scatter import Scatter
 from vinelang.results.risk import RiskSpec
@@ -39,6 +39,15 @@ class Market:
         return cls(list(table.frame.columns), values, simple, benchmark, simple_benchmark)
 
 
+def _peg_error(names: Sequence[str]) -> InputError:
+    return InputError(
+        f"the moves of {listing(names)} are under a tenth of the middle asset's, as with a peg, "
+        "so the portfolio would pile in",
+        dropping(names),
+        "or, for bills and the like, write `keep_pegs=true`",
+    )
+
+
 class Window:
     """Some rows of a market, and the assets that have them all. Each risk model is fitted to it once."""
 
@@ -61,6 +70,8 @@ class Window:
             checks.refuse_flat_columns(self.returns, self.names)  # as every risk model would
         covariance = self.covariance(risk, mandate.relative) if mandate.needs_covariance else None
         location = self.fit(risk).location if mandate.target == "equal" else None
+        if pegged := self._pegged(mandate):
+            raise _peg_error(pegged)
         return Evidence(self.assets, self.returns, outcomes, covariance, location)
 
     def fit(self, risk: RiskSpec) -> Scatter:
@@ -82,9 +93,13 @@ class Window:
         paired = self._paired_rows()
         return self.returns[paired] - self._market.simple_benchmark[self._rows][paired, None]
 
-    def stale(self) -> dict[int, str]:
-        """The assets whose price mostly stands still here, each with a sentence that says so."""
-        found = {}
+    def _pegged(self, mandate: Mandate) -> list[str]:
+        return checks.pegged_columns(self.returns, self.names) if mandate.avoids_pegs else []
+
+    def stale(self, mandate: Mandate) -> dict[int, str]:
+        """The assets whose price stands still or hardly moves here, each with a sentence that says so."""
+        pegged = self._pegged(mandate)
+        found = {int(self.assets[self.names.index(name)]): str(_peg_error([name])) for name in pegged}
         for position, name in enumerate(self.names):
             try:
                 checks.refuse_flat_columns(self.returns[:, [position]], [name])

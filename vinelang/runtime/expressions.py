@@ -183,6 +183,10 @@ def find_callee(name: nodes.Name, slot: Slot, frame: Frame) -> Signature | Defin
             return space[name.text]
     if frame.top.incomplete:
         return None
+    if name.text == "each":
+        raise fault(
+            name.span, "`each` works only inside `limits=[...]`", "to share limits, put the portfolio in a `def`"
+        )
     if own:
         raise names.unknown_name(Word(name.text, name.span), frame, slot)
     known = [key for space in spaces for key in space]

@@ -60,6 +60,7 @@ _MANDATE = (
     _HOLDINGS,
     number("max_turnover", "The greatest share of the holdings to sell at a rebalancing.", None, low=0, high=2),
     Slot("relative", "Measure risk against the benchmark, as tracking error.", (Kind.TRUTH,), default=False),
+    Slot("keep_pegs", "Allow assets that hardly move, such as bills among stocks.", (Kind.TRUTH,), default=False),
     USING_MODEL,
     REBUILD_ON,
 )

@@ -75,7 +75,7 @@ def derive(call: Invocation, on: Table, extras: dict[str, Deferred]) -> Table:
             raise InputError(f"`{name}` holds the table's {role}", "choose another name", about=name)
         frame = table.frame.copy(deep=False)
         frame[name] = as_column(expression.evaluate(expression.node, NEW_COLUMN, table), table)
-        table = table.changed(frame, altered=True)
+        table = table.changed(frame, altered=on.holds is not None)
     return table.changed(tidy(table.frame)) if "date" in extras and table.benchmark is None else table
 
 
@@ -120,7 +120,7 @@ def transform(call: Invocation, expression: Deferred, on: Table) -> Table:
         hint = "`previous` is missing there; write `if(position == 1, it, ...)`, or drop the column"
         call.warn(f"the first column, {first}, is now empty", hint)
     frame = pd.DataFrame({name: new.get(name, column) for name, column in on.frame.items()})
-    return on.changed(frame, altered=True, truth=None)
+    return on.changed(frame, altered=on.holds is not None, truth=None)
 
 
 @verb(
@@ -139,7 +139,7 @@ def join(call: Invocation, other: Table, by: Any, on: Table) -> Table:
     frame, unmatched = left_join(on.frame, other.frame, keys, other.origin)
     if unmatched:
         call.warn(unmatched, "their new columns are missing; `filter not is_missing(...)` drops them")
-    return on.changed(frame, unmatched or f"Every row has a match in {other.origin}", altered=True)
+    return on.changed(frame, unmatched or f"Every row has a match in {other.origin}", altered=on.holds is not None)
 
 
 @verb(
