@@ -55,8 +55,11 @@ def write(path: Path, make_columns, megabytes: float) -> None:
             start += ROWS_AT_ONCE
 
 
-def peak_megabytes() -> float:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+def spent() -> np.ndarray:
+    """Seconds on the clock, on the CPU, and on the CPU outside the kernel; then the peak memory in MB."""
+    usage = resource.getrusage(resource.RUSAGE_SELF)
+    memory = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    return np.array([time.perf_counter(), usage.ru_utime + usage.ru_stime, usage.ru_utime, memory])
 
 
 def read_once(reader: str, path: str) -> None:
@@ -65,18 +68,21 @@ def read_once(reader: str, path: str) -> None:
 
     session = vinelang.Session(file=path)
     session.run("let ready = 1")
-    memory, cpu, wall = peak_megabytes(), time.process_time(), time.perf_counter()
+    before = spent()
     frame = pd.read_csv(path) if reader == "pandas" else session.run("load file")
-    print(json.dumps([time.perf_counter() - wall, time.process_time() - cpu, peak_megabytes() - memory, len(frame)]))
+    print(json.dumps([*(spent() - before), len(frame)]))
 
 
 def measure(reader: str, path: Path, runs: int) -> np.ndarray:
     command = [sys.executable, __file__, "--read", reader, str(path)]
     figures = np.min([json.loads(subprocess.check_output(command)) for _ in range(runs)], axis=0)
-    wall, cpu, memory, rows = figures
-    size = path.stat().st_size / 1e6
-    print(f"{path.stem:9}{size:6.0f} MB {rows:11,.0f} rows  {reader:9}{wall:6.2f} s {cpu:6.2f} s CPU {memory:6.0f} MB")
-    return figures[:3]
+    name = f"{path.stem}, {path.stat().st_size / 1e6:,.0f} MB, {figures[-1]:,.0f} rows: {reader}"
+    show(name, figures[:-1])
+    return figures[:-1]
+
+
+def show(name: str, figures: np.ndarray) -> None:
+    print(f"{name:48}", *(f"{figure:9.2f}" for figure in figures), flush=True)
 
 
 def main() -> None:
@@ -89,16 +95,16 @@ def main() -> None:
     if arguments.read:
         read_once(*arguments.read)
         return
+    print(" " * 48, *(f"{name:>9}" for name in ("clock s", "CPU s", "user s", "MB")))
     for make_columns in (prices, policies):
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder) / f"{make_columns.__name__}.csv"
             write(path, make_columns, arguments.megabytes)
             ours, theirs = (measure(reader, path, arguments.runs) for reader in ("vinelang", "pandas"))
-            print("  against pandas: {:.2f} of the time, {:.2f} of the CPU time".format(*ours / theirs))
+            show("  ratio to pandas", ours / theirs)
             if not arguments.no_growth:
                 write(path, make_columns, 10 * arguments.megabytes)
-                growth = measure("vinelang", path, 1) / ours
-                print("  ten times the size: {:.1f} times the time, {:.1f} the CPU, {:.1f} the memory".format(*growth))
+                show("  ratio to the smaller file", measure("vinelang", path, 1) / ours)
 
 
 if __name__ == "__main__":

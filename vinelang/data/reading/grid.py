@@ -48,10 +48,14 @@ class Grid:
                 counts -= flags(column.is_null())
         return counts
 
+    @cached_property
+    def _table(self) -> pa.Table:
+        return pa.table(self.columns, names=[""] * len(self.columns))
+
     def rows(self, numbers: Sequence[int] | Integers) -> list[list[str]]:
         first, count = int(numbers[0]), int(numbers[-1] - numbers[0]) + 1
-        wanted = pa.array(np.asarray(numbers) - first)
-        columns = [column.slice(first, count).take(wanted).to_pylist() for column in self.columns]
+        table = self._table.slice(first, count).take(np.asarray(numbers) - first)
+        columns = [column.to_pylist() for column in table.columns]
         return [[cell or "" for cell in row] for row in zip(*columns, strict=True)]
 
     def place(self, row: int) -> str:

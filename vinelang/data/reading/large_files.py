@@ -10,14 +10,14 @@ import pyarrow as pa
 
 from vinelang.data.naming import hints_at_dates, is_id_name, is_time_name
 from vinelang.data.reading import delimited, limits, numerals
-from vinelang.data.reading.grid import Cells, trimmed
+from vinelang.data.reading.grid import Cells, sample, trimmed
 from vinelang.data.reading.layout import Block, find_block
 from vinelang.data.reading.options import Options, Remarks
 from vinelang.data.reading.vocabulary import TOTAL
 from vinelang.errors import InputError
 
 LARGE = 2_000_000  # bytes
-_END_BYTES = 1 << 17
+_END_BYTES = 1 << 16
 
 
 def clean_block(path: Path, options: Options) -> Block | None:
@@ -44,12 +44,12 @@ def clean_block(path: Path, options: Options) -> Block | None:
 def _both_ends(path: Path) -> Block | None:
     """The first and last lines as a table, if there is nothing to remark on them."""
     with path.open("rb") as stream:
-        head = stream.read(_END_BYTES).rpartition(b"\n")[0]
-        stream.seek(-_END_BYTES // 4, os.SEEK_END)
+        head = stream.read(_END_BYTES) + stream.readline(LARGE // 4) + stream.readline(LARGE // 4)
+        stream.seek(-max(_END_BYTES // 4, 2 * head.find(b"\n")), os.SEEK_END)
         tail = stream.read().partition(b"\n")[2]
     remarks = Remarks()
     try:
-        grid = delimited.read_grid(delimited.as_utf8(head + b"\n" + tail, "utf-8", remarks), remarks)
+        grid = delimited.read_grid(delimited.as_utf8(head + tail, "utf-8", remarks), remarks)
         block = find_block(grid, 1, remarks)
     except InputError:
         return None
@@ -60,7 +60,7 @@ def _both_ends(path: Path) -> Block | None:
 
 
 def _is_decimal(name: str, cells: Cells) -> bool:
-    some = cells.drop_null().to_pylist() if len(cells) < 200 else cells.drop_null()[:200].to_pylist()
+    some = sample(cells)
     if not any(map(numerals.proves_point, some)) or is_id_name(name) or is_time_name(name) or hints_at_dates(name):
         return False
     return numerals.plain_numbers(cells) is not None
