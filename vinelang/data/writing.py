@@ -106,7 +106,7 @@ def _write_excel(frame: pd.DataFrame, stream: BinaryIO) -> None:
         raise InputError(message, "save it as .csv or .parquet")
     book = Workbook()
     book.properties.creator = book.properties.lastModifiedBy = OUR_MARK
-    sheet = book.active
+    sheet: Any = book.active
     sheet.freeze_panes = "A2"
     for position, (name, column) in enumerate(frame.items(), 1):
         _fill(sheet.cell(1, position), name)
