@@ -100,6 +100,7 @@ class Assets(Value):
 
     attributes: Attributes
     origin: str
+    notes: tuple[str, ...] = ()
 
     @property
     def parts(self) -> Sequence[Part]:
@@ -111,7 +112,9 @@ class Assets(Value):
     def report(self) -> Summary:
         frame = self.attributes.frame
         distinct = [f"{name} ({counted(count, 'value')})" for name, count in frame.nunique().items()]
-        return Summary(f"Attributes of {counted(len(frame), 'asset')} from {self.origin}: {listing(distinct)}")
+        return Summary(
+            f"Attributes of {counted(len(frame), 'asset')} from {self.origin}: {listing(distinct)}", self.notes
+        )
 
     def for_python(self) -> pd.DataFrame:
         return self.attributes.frame.copy(deep=False)

@@ -132,8 +132,8 @@ def assets(call: Invocation, file: str | Table, missing: str | None, **options: 
     from vinelang.runtime.table import Assets
 
     if isinstance(file, str):
-        frame, _ = _read(call, [call.context.files.to_read(file)], of_assets=True, **options)
-        return Assets(Attributes.from_table(frame, missing), file)
+        frame, notes = _read(call, [call.context.files.to_read(file)], of_assets=True, **options)
+        return Assets(Attributes.from_table(frame, missing), file, notes)
     return Assets(Attributes.from_table(file.frame, missing), file.origin)
 
 

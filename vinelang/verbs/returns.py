@@ -66,7 +66,9 @@ def returns(
         require_column(benchmark, list(frame.columns))
         if frame.shape[1] == 1:
             raise InputError("the benchmark is the only column", "keep at least one asset", about=benchmark)
-    made = to_returns(frame, kind=kind, given=given, every=every, jumps=jumps, trusted=on.holds is not None)
+    made = to_returns(
+        frame, kind=kind, given=given, every=every, jumps=jumps, trusted=on.holds is not None and not on.altered
+    )
     if made.splits:
         call.warn(
             f"these moves look like unadjusted splits or wrong prices: {listing(made.splits)}",
