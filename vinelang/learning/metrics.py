@@ -34,9 +34,9 @@ class Gains(NamedTuple):
     def auc(self) -> float:
         return float(np.trapezoid(self.events, self.others))
 
-    def lift(self, share: float | Floats = LIFT_SHARE) -> float | Floats:
+    def lift(self, share: float | Floats = LIFT_SHARE) -> Floats:
         """How many times more events this top share of the rows holds than a random one."""
-        return np.interp(share, self.rows, self.events) / share
+        return np.asarray(np.interp(share, self.rows, self.events) / share)
 
 
 @dataclass(frozen=True, eq=False)

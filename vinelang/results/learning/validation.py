@@ -189,11 +189,12 @@ class Validation(Result):
             ]
             body += [f"`{name}` repeats: `by={spell_name(name)}` would keep its rows in one fold" for name in repeating]
         if len(summary) > 1:
-            best, near = summary["error"].idxmin(), summary.index[summary["near_best"]]
+            is_best = summary["error"] <= summary["error"].min() + 1e-12
+            best, near = (listing(list(summary.index[each]), 20) for each in (is_best, summary["near_best"] & ~is_best))
             won = listing([f"{label} {count}" for label, count in summary["folds_won"].items() if count], 20)
             body += [
                 f"Lowest log loss: {summary['log_loss'].idxmin()}. Lowest error: {best}",
-                f"Within one deviation of that error: {listing(list(near.drop(best)), 20) or 'no other'}",
+                f"Within one deviation of that error: {near or 'no other'}",
                 f"Folds won on error: {won or 'none, for all are ties'}",
             ]
         return Summary("Validation", body)
