@@ -112,3 +112,20 @@ def test_no_portfolio_piles_into_a_peg(prices, fault):
 def test_a_table_that_no_longer_holds_returns_is_refused(prices, fault, change):
     assert "changed after `returns`" in fault(f"returns\n{change}\nportfolio equal", prices=prices)
     assert len(vinelang.run("returns\nderive pair=(KO + XOM) / 2\nportfolio equal", prices=prices).weights) == 6
+
+
+def test_a_summary_says_where_the_test_is_not_what_it_seems(prices):
+    late = prices.iloc[:200].copy()
+    late.iloc[:150, -1] = np.nan
+    session = vinelang.Session(prices=late)
+    backtest = session.run(
+        "returns benchmark=SP500\nfilter year(date) != 1996\n"
+        "p = portfolio using covariance(window=30)\nbt = backtest p window=50"
+    )
+    text = " ".join(str(backtest).split())
+    assert "SP500 has only 44 of these 97 weeks" in text
+    assert "no rows just before 1997-01-03" in text
+    assert "last 30 weeks of each window" in text
+    assert session.run("bt.summary[p, sharpe]") == backtest.summary.loc["p", "sharpe"]
+    session.run("portfolio fixed([AAPL=60%, KO=30%])")
+    assert "add up to 90.00%" in session.warnings[0].message

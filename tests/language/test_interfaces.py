@@ -104,6 +104,15 @@ def test_what_a_host_may_pass(prices, fault):
     assert "cannot use" in fault("show x", x=object())
 
 
+def test_a_hosts_dates_may_be_objects_or_text(prices):
+    expected = vinelang.run("returns", table=prices)
+    as_text = prices.set_axis(prices.index.strftime("%F"))
+    for table in (prices.set_axis(prices.index.date), as_text, as_text.reset_index()):
+        found = vinelang.run("returns", table=table)
+        assert (found.index == expected.index).all()
+        np.testing.assert_array_equal(found, expected)
+
+
 def test_a_host_overrides_a_param(prices):
     assert len(vinelang.run('param prices = "absent.csv"\nload prices', prices=prices)) == len(prices)
 

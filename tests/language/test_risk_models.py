@@ -89,6 +89,21 @@ def test_outliers_are_mahalanobis_distances_beyond_the_chi_square_point(returns)
     np.testing.assert_allclose(session.run("outliers on later").distance, scores.distance[:20])
 
 
+def test_outliers_only_score_the_table_after_on(returns):
+    session = vinelang.Session(returns=returns)
+    session["few"] = returns.iloc[:3]
+    whole = session.run("outliers using covariance(sample)").distance
+    np.testing.assert_allclose(session.run("outliers using covariance(sample) on few").distance, whole[:3])
+
+
+def test_a_matrix_can_be_scaled_and_drawn(returns, folder, fault):
+    session = vinelang.Session(returns=returns)
+    yearly = session.run('c = covariance\nplot c.correlation to="c.png"\nlet yearly = -(c.covariance * -52)')
+    np.testing.assert_allclose(yearly, 52 * returns.cov())
+    assert (folder / "c.png").exists()
+    assert "covariance(ledoit_wolf)" in fault("outliers using ledoit_wolf", returns=returns)
+
+
 def test_models_named_for_a_study_need_no_table(fault):
     script = "a = vine D(order=[x3, x1, x2])\nb = covariance\nstudy a, b data=barrow_wheel(60, 3) runs=2"
     assert list(vinelang.run(script).summary.index) == ["a", "b", "oracle"]

@@ -169,3 +169,16 @@ def test_aggregate_averages_simple_returns(desk, prices):
     simple = prices.pct_change().iloc[1:]
     assert list(groups.columns) == ["Energy", "Staples", "Technology"]
     np.testing.assert_allclose(np.expm1(groups.Technology), (simple.AAPL + simple.MSFT) / 2, atol=1e-14)
+
+
+def test_groups_are_assets_after_aggregate(desk):
+    start = 'load "prices.csv"\nassets "sectors.csv"\nreturns benchmark=SP500\naggregate sector\n'
+    weights = vinelang.run(start + "portfolio limits=[10% <= Staples and Staples <= 20%]").weights
+    assert weights["Staples"] == pytest.approx(0.2)
+
+
+def test_a_stale_price_at_a_periods_end_is_named(cli, folder, prices):
+    gappy = prices.iloc[:30].copy()
+    gappy.loc["1994-03-10":"1994-03-31", "KO"] = np.nan
+    gappy.to_csv(folder / "gappy.csv")
+    assert "KO (1994-03-25)" in cli('p = load "gappy.csv"\nreturns every=month')[1]

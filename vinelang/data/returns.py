@@ -59,6 +59,8 @@ def to_returns(
             levels = np.log(values)
             breaks, splits = _screen_jumps(levels, breaks, jumps, notes)
         steps = _differences(levels, breaks, every)
+        if every is not None and (stale := _stale_ends(levels, every)):
+            notes.append(f"The last price of a {every} comes long before its end for {listing(stale, 5)}")
         if len(steps) and (empty := steps.index[steps.isna().all(axis="columns")]).size:
             ends = listing([where(label) for label in empty], 3)
             notes.append(f"No return across {counted(len(empty), 'hole')} in the data, ending {ends}")
@@ -127,6 +129,16 @@ def _differences(levels: pd.DataFrame, breaks: pd.DataFrame, every: str | None) 
     breaks_so_far = breaks.cumsum().where(levels.notna()).groupby(periods).last()
     steps = last.diff().where(breaks_so_far.diff() == 0)
     return steps.set_axis(_period_ends(levels.index, periods)).iloc[1:]
+
+
+def _stale_ends(levels: pd.DataFrame, every: str) -> list[str]:
+    """The assets that have a price in some period, but none in the table's last week of it."""
+    periods = calendar.period_numbers(levels.index, every)
+    ends = _period_ends(levels.index, periods)
+    is_late = levels.index > ends[np.unique(periods, return_inverse=True)[1]] - pd.Timedelta(days=7)
+    priced = levels.notna()
+    stale = priced.groupby(periods).any() & ~priced[is_late].groupby(periods[is_late]).any()
+    return [f"{name} ({day(ends[marks.argmax()])})" for name, marks in stale.items() if marks.any()]
 
 
 def _compounded(log_returns: pd.DataFrame, every: str | None) -> pd.DataFrame:

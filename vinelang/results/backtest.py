@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from vinelang.allocation import bootstrap, performance
+from vinelang.data import calendar
 from vinelang.data.tidy import day, is_dated
 from vinelang.display.summary import Grid, Summary
 from vinelang.errors import InputError, counted, listing
@@ -87,6 +88,27 @@ class Backtest(Result):
                 raise InputError(message, f"use window={risk.window}, or a model without `window=`", about=label)
             risk.check(columns, columns)
         return Strategy(mandate, risk, portfolio.held)
+
+    def _caveats(self) -> list[str]:
+        """Where the test is not what its heading would suggest."""
+        unit, found = self.table.frequency.unit, []
+        if self.table.benchmark is not None:
+            known = self.table.benchmark.loc[self._values.index[self._tested]].count()
+            if known < len(self._dates):
+                found.append(
+                    f"{self.table.benchmark.name} has only {known:,} of these {counted(len(self._dates), unit)}; "
+                    "its row, ir, beta and tracking_error count those alone"
+                )
+        if is_dated(self._values) and (holes := self._marks[calendar.holes(self._marks)]).size:
+            found.append(
+                f"The table has no rows just before {listing([day(each) for each in holes], 3)}; that time earns nothing"
+            )
+        found += [
+            f"{label} is fitted to the last {counted(each.risk.window, unit)} of each window"
+            for label, each in zip(self._portfolios, self._strategies, strict=True)
+            if each.mandate.needs_model and each.risk.window and each.risk.window < self._schedule.window
+        ]
+        return found
 
     def _overlaps(self, seen: Table) -> bool:
         first_unseen = self._values.index[self._tested.start - self._schedule.lag]
@@ -214,6 +236,7 @@ class Backtest(Result):
         body: list[str | Grid] = [
             f"On {self.table.describe(tested)}",
             self._terms(),
+            *self._caveats(),
             Grid(self.summary[list(_FORMATS)].dropna(axis="columns", how="all"), _FORMATS),
             f"mean, sd and ir are per {self.table.frequency.unit}, on log returns; turnover is one-way, per year.",
             *self._comparison(),

@@ -55,7 +55,8 @@ class Frontier(Allocation):
         weights = self._weights()
         mean, volatility = self._mean(weights), self._spread(weights, False)
         sharpe = (mean - self.spec.riskfree) / volatility
-        figures = [mean, volatility, self._model_spread(weights, False), sharpe, np.count_nonzero(weights, axis=1)]
+        held = np.count_nonzero(weights.round(6), axis=1)  # anything smaller is the solver's rounding
+        figures = [mean, volatility, self._model_spread(weights, False), sharpe, held]
         if self.spec.relative:
             figures += [self._spread(weights, True), self._model_spread(weights, True)]
         return pd.DataFrame(dict(zip(self._formats, figures, strict=True)), self._points)

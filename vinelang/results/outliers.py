@@ -57,7 +57,9 @@ class Outliers(ResultTable):
         count, rows = scores["outlier"].sum(), scores["distance"].count()
         found = f"{count:,} of {rows:,} rows lie beyond the {100 * self._level:g}% cutoff, {self._cutoff:.2f}"
         furthest = scores.nlargest(min(10, count), "distance")[["distance"]]
-        body = [f"{found}. The furthest:", Grid(furthest)] if count else [found]
+        body: list[str | Grid] = [f"{found}. The furthest:", Grid(furthest)] if count else [found]
+        if self.table is not self._model.table:
+            body.insert(0, f"Fitted to {self._model.table.describe(self._model.sample().frame)}")
         return Summary(f"Outliers under {self._model.spec.description}", [self._basis(), *body])
 
     def draw_distances(self, figure: Figure) -> None:

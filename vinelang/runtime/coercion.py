@@ -59,7 +59,8 @@ def _checked(value: Any, kind: Kind, slot: Slot, span: Span, frame: Frame) -> An
         if not bounds.admit(value):
             hints = [f"give {bounds}"]
             if not bounds.whole and value > 1 and bounds.admit(value / 100):
-                hints.append(f"for a percentage, write `{spell(value)}%`")
+                points = f"; for basis points, `{spell(value)}bp`" if bounds.high <= 0.1 else ""
+                hints.append(f"for a percentage, write `{spell(value)}%`{points}")
             raise fault(span, f"{spell(value)} is out of range for `{slot.name}`", *hints)
         return int(value) if bounds.whole else value
     if slot.writes and not value.lower().endswith(slot.writes):
@@ -81,7 +82,7 @@ def _misfit(value: Any, slot: Slot, span: Span) -> VineError:
     hint = f"give {slot.expectation()}"
     if Kind.DATE in slot.kinds and kind in (Kind.TEXT, Kind.NUMBER):
         hint = "write a date in full and without quotes: 2008-09-15"
-    return fault(span, f"`{slot.name}` cannot be {found}", hint)
+    return fault(span, f"{found} does not fit here", hint)
 
 
 def default_of(slot: Slot, owner: Signature, span: Span, frame: Frame) -> Any:

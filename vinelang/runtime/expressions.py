@@ -13,6 +13,7 @@ from vinelang.runtime.coercion import coerce, default_of
 from vinelang.runtime.frames import Binding, Definition, Frame, Stage
 from vinelang.runtime.signatures import OPERAND, Signature, Slot
 from vinelang.runtime.values import (
+    OPERANDS,
     Deferred,
     Formula,
     Kind,
@@ -31,6 +32,7 @@ from vinelang.syntax.layout import MAX_NESTING
 MAX_LIST_ITEMS = 100_000
 
 _KEY = Slot("label", "A row or column, by name or position.", (Kind.NAME, Kind.NUMBER, Kind.DATE))
+_MATRIX_OPERAND = replace(OPERAND, kinds=(*OPERAND.kinds, Kind.RESULT_TABLE))
 _OWNER = Slot("value", "What a cell is taken from.", (Kind.ANY, Kind.COLUMN))
 _NUMERIC_OPERAND = replace(OPERAND, kinds=tuple(kind for kind in OPERAND.kinds if kind is not Kind.COLUMN))
 
@@ -59,7 +61,7 @@ def _value(node: nodes.Node, slot: Slot, frame: Frame) -> Any:
         case nodes.Cell():
             owner = names.opened(evaluate(node.owner, _OWNER, frame), frame)
             unshadowed = replace(frame, current={}) if kind_of(owner) is Kind.LIST else frame
-            keys = [evaluate(key, _KEY, unshadowed) for key in node.keys]
+            keys = [_key(key, unshadowed) for key in node.keys]
             with calls.located(node):
                 return names.take_cell(owner, keys)
         case nodes.Unary():
@@ -73,6 +75,14 @@ def _value(node: nodes.Node, slot: Slot, frame: Frame) -> Any:
         case nodes.Formula():
             return Formula(node, _evaluator(frame))
     raise fault(node.span, "`.` has a meaning only in a formula", "name a column or a variable")
+
+
+def _key(node: nodes.Node, frame: Frame) -> Any:
+    """A result's variable stands for its label, as in `bt.summary[robust, sd]`."""
+    binding = frame.variable(node.text) if isinstance(node, nodes.Name) and not node.backticked else None
+    if binding and kind_of(binding.value) not in (*OPERANDS, Kind.NAME, Kind.ANY):
+        return binding.value if isinstance(binding.value, Unknown) else getattr(binding.value, "label", node.span.text)
+    return evaluate(node, _KEY, frame)
 
 
 def _name(node: nodes.Name, slot: Slot, frame: Frame) -> Any:
@@ -115,6 +125,8 @@ def _within_limits(value: Any, node: nodes.Node) -> Any:
 
 def _operand(node: nodes.Node, slot: Slot, frame: Frame) -> Any:
     # Where the result cannot be a column, neither can an operand, so a variable needs no defence.
+    if slot.is_open or Kind.RESULT_TABLE in slot.kinds:
+        return names.opened(frame.attempt(partial(evaluate, node, _MATRIX_OPERAND, frame)), frame)
     takes_columns = slot.takes(Kind.COLUMN) or slot.takes(Kind.TRUTH)
     return frame.attempt(partial(evaluate, node, OPERAND if takes_columns else _NUMERIC_OPERAND, frame))
 
@@ -213,7 +225,8 @@ def _arguments(
         elif fill:
             missing = inner.attempt(partial(default_of, slot, signature, node.callee.span, inner))
             arguments[slot.name] = Unknown if signature.lazy else missing
-        if (slot.name == "on" or slot.as_table) and (table := arguments.get(slot.name)) is not None:
+        moves_table = slot.name == "on" and not (slot.scored and Kind.TABLE in inner.current)
+        if (moves_table or slot.as_table) and (table := arguments.get(slot.name)) is not None:
             if slot.as_table and is_known(table) and frame.run.stage is not Stage.CHECK:
                 with calls.located(node):
                     table = slot.as_table(table)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+from contextlib import suppress
 from datetime import date, datetime
 from os import PathLike, fspath
 from typing import TYPE_CHECKING, Any
@@ -12,6 +14,8 @@ from vinelang.runtime.values import Formula, Kind, Method, Value, Word, kind_of,
 
 if TYPE_CHECKING:
     from vinelang.runtime.table import Table
+
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 def from_python(value: Any, name: str) -> Any:
@@ -49,7 +53,24 @@ def _from_array(value: Any, name: str) -> Any:
         raise InputError(message, "pass a pandas or polars frame, an array, a list, a number, a date or text")
     if value.empty:
         raise InputError(f"`{name}` is empty", "pass a frame with at least one row and one column")
-    return table_from(value.copy(), name)
+    return table_from(_with_dates(value.copy()), name)
+
+
+def _with_dates(frame: Any) -> Any:
+    """The frame, with `date` objects and ISO text, in its index or its columns, as dates."""
+    import pandas as pd
+
+    def dated(values: Any) -> Any:
+        known = values.dropna()
+        kind = pd.api.types.infer_dtype(known) if values.dtype.kind == "O" and len(known) else None
+        if kind in ("date", "datetime") or (kind == "string" and _ISO_DATE.match(known.array[0])):
+            with suppress(ValueError):
+                return pd.to_datetime(values, format="ISO8601")
+        return values
+
+    for position, (_, column) in enumerate(frame.items()):
+        frame.isetitem(position, dated(column))
+    return frame.set_axis(dated(frame.index)) if frame.index.nlevels == 1 else frame
 
 
 def table_from(frame: Any, origin: str) -> Table:

@@ -139,8 +139,12 @@ def unknown_name(word: Word, frame: Frame, slot: Slot | None = None) -> VineErro
     if slot and choices:
         message = f"`{word.text}` is not a choice of `{slot.name}`"
         return fault(word.span, message, hint or f"it takes {slot.expectation()}")
+    verbs = frame.run.context.library.verbs.values()
+    makers = [verb for verb in verbs if slot and verb.gives in slot.kinds and verb.slots]
     if word.text in frame.run.context.library.verbs:
         hint = f"to call the verb, write `{word.text}()`"
+    elif maker := next((verb for verb in makers if word.text in verb.slots[0].choice_named), None):
+        hint = f"write `{maker.name}({word.text})`"
     elif slot and Kind.TEXT in slot.kinds:
         hint = hint or f'put text in quotes: "{word.text}"'
     elif slot and not slot.is_open:

@@ -8,7 +8,7 @@ from datetime import timedelta
 from typing import Any
 
 from vinelang.errors import InputError, listing
-from vinelang.runtime.values import SCALARS, Kind, Unknown, is_known, kind_of, plain
+from vinelang.runtime.values import SCALARS, Kind, Unknown, is_known, kind_of, plain, spell
 
 MAX_TEXT_LENGTH = 100_000
 
@@ -49,6 +49,8 @@ def element_kind(value: Any) -> Kind:
 
 
 def binary(sign: str, left: Any, right: Any) -> Any:
+    if Kind.RESULT_TABLE in (kind_of(left), kind_of(right)):
+        return _on_matrix(sign, left, right)
     if sign == "in":
         return _among(left, right)
     if isinstance(left, list | dict) or isinstance(right, list | dict):
@@ -125,12 +127,27 @@ def aligned(*values: Any) -> list[Any]:
         if first is not None and _is_column(value) and not value.index.equals(first.index):
             odd = {*value.index} ^ {*first.index}
             if odd or not (value.index.is_unique and first.index.is_unique):
-                labels = sorted(str(label).removesuffix(" 00:00:00") for label in odd)
+                labels = sorted(
+                    f"row {label + 1}" if isinstance(label, int) else spell(label).strip('"') for label in odd
+                )
                 message = f"these columns have different rows: only one has {listing(labels, 4)}"
                 raise InputError(message, "take both from the same table")
             value = value.reindex(first.index)
         result.append(value)
     return result
+
+
+def _on_matrix(sign: str, left: Any, right: Any) -> Any:
+    """A table of numbers with one number, as in `fit.covariance * 52`."""
+    matrix, number = (left, right) if kind_of(left) is Kind.RESULT_TABLE else (right, left)
+    if sign not in "+-*/^" or kind_of(number) not in (_NUMBER, Kind.ANY):
+        raise InputError("a result table takes only arithmetic with one number", "take one of its columns with a dot")
+    if not is_known([matrix, number]):
+        return Unknown(Kind.RESULT_TABLE)
+    if any(dtype.kind not in "iuf" for dtype in matrix.dtypes):
+        raise InputError("this table does not hold only numbers", "take one of its columns with a dot")
+    apply, matrix = _RULES[sign, _NUMBER, _NUMBER][1], matrix.astype(float)
+    return apply(matrix, number) if kind_of(left) is Kind.RESULT_TABLE else apply(number, matrix)
 
 
 def _on_lists(sign: str, left: Any, right: Any) -> Any:

@@ -51,6 +51,7 @@ class Slot:
     many: bool = False  # all the remaining values, or lists of them
     whole_lists: bool = False  # a list is one value, and stays as it is
     deferred: bool = False  # the verb gets a `Deferred`, and evaluates it as it sees fit
+    scored: bool = False  # an `on` whose table is only scored, so that models written beside it are not built on it
     literal: bool = False  # a bare name is itself, even if a variable has that name
     items: tuple[Kind, ...] = ()  # the kinds inside a list, if they are fixed
     as_table: Callable[[Any], Any] | None = None  # makes of its value the other slots' current table

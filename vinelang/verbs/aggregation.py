@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 def aggregate(call: Invocation, attribute: str, on: Table) -> Table:
     import numpy as np
 
+    from vinelang.data.attributes import Attributes
     from vinelang.runtime.table import attributes_for
 
     if on.holds is None:
@@ -38,7 +39,8 @@ def aggregate(call: Invocation, attribute: str, on: Table) -> Table:
     simple = np.expm1(on.numbers) if on.holds == "log" else on.numbers
     means = simple.T.groupby(groups).mean().T
     note = f"Equal-weight groups of {len(groups)} assets by {attribute}"
-    return on.changed(np.log1p(means) if on.holds == "log" else means, note, attributes=None, truth=None)
+    own = Attributes(means.columns.to_frame(name=attributes.attribute(attribute).name))  # each group is its own
+    return on.changed(np.log1p(means) if on.holds == "log" else means, note, attributes=own, truth=None)
 
 
 VERBS = (aggregate,)

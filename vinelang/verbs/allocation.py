@@ -100,6 +100,10 @@ def _spec(call: Invocation, title: str, table: Table, options: dict[str, Any], *
         hint = f"multiply it by the periods in a year: `expected={texts['expected']} * {table.frequency.per_year:g}`"
         call.warn("a location is per period, and `expected` takes yearly rates", hint)
     by_name: dict[str, Any] = {name: by_asset(options[name], name) for name in ("expected", "holdings")}
+    for mix in filter(None, (by_name["holdings"], goal.get("fixed"))):
+        if 0 < (total := sum(mix.values())) < 2 and abs(total - 1) > 1e-4 and total % 1:
+            call.warn(f"these weights add up to {total:.2%}, and are scaled to 100%", "a portfolio holds no cash")
+            break
     by_name["limits"] = compile_limits(options["limits"])
     return PortfolioSpec(
         description=description(call, Word(title), **options | rates | bulky),

@@ -56,7 +56,12 @@ def compile_limits(written: Deferred | Unknown | None) -> tuple[Limit, ...]:
     if isinstance(node, nodes.Name):
         hint = "write them out here; a variable may hold a bound, or a list of assets"
         raise fault(node.span, "limits cannot come from a variable", hint, _EXAMPLE)
-    return tuple(_limit(item, written) for item in (node.items if isinstance(node, nodes.List) else [node]))
+    items = node.items if isinstance(node, nodes.List) else [node]
+    return tuple(_limit(each, written) for item in items for each in _joined_by_and(item))
+
+
+def _joined_by_and(node: nodes.Node) -> Sequence[nodes.Node]:
+    return node.operands if isinstance(node, nodes.Chain) and node.operators[0] == "and" else [node]
 
 
 def _limit(node: nodes.Node, written: Deferred) -> Limit:
