@@ -100,9 +100,8 @@ class Backtest(Result):
                     "its row, ir, beta and tracking_error count those alone"
                 )
         if is_dated(self._values) and (holes := self._marks[calendar.holes(self._marks)]).size:
-            found.append(
-                f"The table has no rows just before {listing([day(each) for each in holes], 3)}; that time earns nothing"
-            )
+            dates = listing([day(each) for each in holes], 3)
+            found.append(f"The table has no rows just before {dates}; that time earns nothing")
         found += [
             f"{label} is fitted to the last {counted(each.risk.window, unit)} of each window"
             for label, each in zip(self._portfolios, self._strategies, strict=True)
