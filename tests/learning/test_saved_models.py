@@ -28,7 +28,7 @@ def test_every_kind_scores_the_same_in_a_new_process(policies, cli, folder):
     saving, loading = ['load "t.csv"', "let cut = 50"], ['load "t.csv"']
     for kind in KINDS:
         using = f"{kind}(3)" if kind.endswith(("forest", "ing")) else kind
-        left = "regress premium" if kind.isupper() else "classify (lapse == 1)"
+        left = "regress premium" if kind.isupper() or kind == "poisson" else "classify (lapse == 1)"
         saving += [f"m = {left} ~ . + I(age > cut) using {using}", f'save m to="{kind}.vmodel"']
         saving += [f'save predict(m) to="{kind}.before.csv"']
         loading += [f'save predict(load("{kind}.vmodel")) to="{kind}.after.csv"']

@@ -76,7 +76,7 @@ CURVES: Mapping[str, Callable[[Figure, Mapping[str, Scored], str], None]] = {
 
 def error_bars(figure: Figure, summary: pd.DataFrame, subtitle: str) -> None:
     """Zhu (2014), Figures 4.5.3 and 4.5.4."""
-    ranked = summary.sort_values("error", ascending=False, kind="stable")
+    ranked = summary.fillna({"error_sd": 0}).sort_values("error", ascending=False, kind="stable")
     figure.set_figheight(max(3.2, 1.8 + 0.32 * len(ranked)))
     axes = titled(figure, "Error rate, and its deviation over the folds", subtitle)
     best = ranked.iloc[-1]

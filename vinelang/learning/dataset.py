@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ class Dataset:
     """`values` is (n, k) with NaN for missing. A column with `levels` above 0 holds the codes 0 to levels - 1.
 
     `labels` count from 0 and stay below `classes`. A row of weight 2 counts as two rows.
+    Rows with the same number in `groups` are held out together.
     """
 
     values: NDArray[np.float64]
@@ -21,9 +22,15 @@ class Dataset:
     labels: NDArray[np.int64]
     classes: int
     weights: NDArray[np.float64]
+    groups: NDArray[np.int64] | None = None
 
     def rows(self, index: NDArray[Any] | slice) -> Dataset:
-        return replace(self, values=self.values[index], labels=self.labels[index], weights=self.weights[index])
+        groups = None if self.groups is None else self.groups[index]
+        return Dataset(self.values[index], self.levels, self.labels[index], self.classes, self.weights[index], groups)
+
+    def units(self) -> NDArray[np.int64]:
+        """Each row's group, counted from 0 without gaps. With no groups, each row is one."""
+        return np.arange(len(self.labels)) if self.groups is None else np.unique(self.groups, return_inverse=True)[1]
 
     def class_weights(self) -> NDArray[np.float64]:
         return np.bincount(self.labels, self.weights, self.classes).astype(np.float64)

@@ -48,17 +48,28 @@ def fit_logistic(
         message = f"this model has {count:,} coefficients, past the limit of {MAX_COEFFICIENTS:,}"
         raise InputError(message, "use fewer terms or classes, or a tree")
     estimable = independent_columns(Rows.of(matrix).gram(weights))
-    likelihood = _Likelihood(matrix if estimable.all() else matrix[:, estimable], labels, classes, weights, offset)
+    kept = matrix if estimable.all() else matrix[:, estimable]
+    likelihood = _Likelihood(kept, labels, classes, weights, offset)
     solution, hessian, converged = likelihood.maximise(np.zeros(estimable.sum()), _MOST_STEPS)
     if not converged:
-        solution, hessian, _ = likelihood.maximise(likelihood.weak_prior(), 8 * _MOST_STEPS)
+        solution, hessian, _ = likelihood.maximise(weak_prior(kept, weights), 8 * _MOST_STEPS)
     width, others = solution.shape
     coefficients, covariances = np.zeros((len(estimable), others)), np.zeros((others, len(estimable), len(estimable)))
     coefficients[estimable] = solution
-    inverse = _solved(hessian, np.eye(len(hessian))).reshape(others, width, others, width)
+    inverse = solved(hessian, np.eye(len(hessian))).reshape(others, width, others, width)
     for other in range(others):
         covariances[other][np.ix_(estimable, estimable)] = inverse[other, :, other]
     return LogisticFit(coefficients, covariances, estimable, not converged)
+
+
+def weak_prior(matrix: sparse.csr_array, weights: Floats) -> Floats:
+    """The precision of each column's coefficients."""
+    shares = weights / weights.sum()
+    means, squares = shares @ matrix, np.diag(Rows.of(matrix).gram(shares))
+    variances = squares - means**2
+    is_level = (matrix.min(axis=0).toarray().ravel() == 0) & (matrix.max(axis=0).toarray().ravel() == 1)
+    precisions = np.where(is_level, 1, 4 * variances) / PRIOR_SPREAD**2
+    return np.where(variances < 1e-9 * squares, squares / _INTERCEPT_SPREAD**2, precisions)
 
 
 class _Likelihood:
@@ -68,26 +79,17 @@ class _Likelihood:
         self._matrix, self._rows = matrix, Rows.of(matrix)
         self._labels, self._others, self._weights, self._offset = labels, classes - 1, weights, offset
 
-    def weak_prior(self) -> Floats:
-        """The precision of each column's coefficients."""
-        shares = self._weights / self._weights.sum()
-        means, squares = shares @ self._matrix, np.diag(self._rows.gram(shares))
-        variances = squares - means**2
-        is_level = (self._matrix.min(axis=0).toarray().ravel() == 0) & (self._matrix.max(axis=0).toarray().ravel() == 1)
-        precisions = np.where(is_level, 1, 4 * variances) / PRIOR_SPREAD**2
-        return np.where(variances < 1e-9 * squares, squares / _INTERCEPT_SPREAD**2, precisions)
-
     def maximise(self, prior: Floats, most_steps: int) -> tuple[Floats, Floats, bool]:
         """The coefficients, the Hessian there, and whether the scores stopped moving."""
         # Start with the offset cancelled as far as the columns can, so that no probability is extreme.
         sides = self._matrix.T @ (self._weights * self._offset)
-        point = np.tile(-_solved(self._rows.gram(self._weights), sides[:, None]), self._others)
+        point = np.tile(-solved(self._rows.gram(self._weights), sides[:, None]), self._others)
         loss, probabilities = self._loss(point, prior)
         for _ in range(most_steps):
             residuals = probabilities[:, 1:] - (self._labels[:, None] == np.arange(1, self._others + 1))
             gradient = self._matrix.T @ (residuals * self._weights[:, None]) + prior[:, None] * point
             hessian = self._hessian(probabilities[:, 1:]) + np.diag(np.tile(prior, self._others))
-            step = -_solved(hessian, gradient.T.reshape(-1, 1)).reshape(self._others, -1).T
+            step = -solved(hessian, gradient.T.reshape(-1, 1)).reshape(self._others, -1).T
             if np.abs(self._matrix @ step).max() < 1e-6:
                 return point + step, hessian, True
             for _ in range(30):
@@ -115,7 +117,7 @@ class _Likelihood:
         return blocks.reshape(self._others * width, -1)
 
 
-def _solved(hessian: Floats, sides: Floats) -> Floats:
+def solved(hessian: Floats, sides: Floats) -> Floats:
     """Through a unit diagonal, so that the columns' units cost no accuracy."""
     scales = np.sqrt(np.diag(hessian))[:, None]
     return np.linalg.solve(hessian / scales / scales.T + 1e-14 * np.eye(len(hessian)), sides / scales) / scales

@@ -68,6 +68,11 @@ class Scored:
         """Half the squared distance from the truth, which for two classes is the event's squared error."""
         return self._mean(((self.probabilities**2).sum(axis=1) - 2 * self._own + 1) / 2)
 
+    @property
+    def actual_to_expected(self) -> float:
+        """Of the event, among two classes."""
+        return self._mean(self.labels == 1) / (self._mean(self.probabilities[:, 1]) or np.nan)
+
     def cost(self, costs: Floats) -> float:
         """The mean cost of the cheapest decisions, where `costs` is that of mistaking a row of each class."""
         return self._mean(costs[self.labels] * ((self.probabilities * costs).argmax(axis=1) != self.labels))

@@ -45,6 +45,7 @@ def write_model(stream: BinaryIO, fitted: Fitted, context: Mapping[str, Any]) ->
         "tables": {name: _table_as_json(table) for name, table in fitted.tables.items() if name != _PER_ROW},
         "figures": dict(fitted.figures),
         "notes": fitted.notes,
+        "shift": fitted.shift,
         "context": context,
     }
     if isinstance(predictor, Linear):
@@ -102,6 +103,7 @@ def _fitted(header: Mapping[str, Any], arrays: Arrays) -> Fitted:
         {name: _table_from_json(**table) for name, table in header["tables"].items()},
         header["figures"],
         tuple(header["notes"]),
+        float(header.get("shift", 0)),
     )
     # Scoring one empty row shows that the pieces fit together.
     scores = fitted.predict(pd.DataFrame({factor.source: [np.nan] for factor in factors}, index=[0]))

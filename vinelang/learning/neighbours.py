@@ -77,7 +77,7 @@ def _vote(distances: Singles, heap: Singles, labels: Integers, weights: Floats, 
 
 @dataclass(frozen=True, eq=False)
 class Neighbours(BlockwiseClassifier):
-    """`points` is (k, n) and scaled. A `scale` of 0 marks a column that does not vary."""
+    """`points` is (k, n) and scaled. A `scale` of 0 marks a column that does not vary. `groups` are not saved."""
 
     levels: Integers
     prior: Floats
@@ -88,12 +88,13 @@ class Neighbours(BlockwiseClassifier):
     weights: Floats
     k: int
     blend: float
+    groups: Integers | None = None
 
     def block_probabilities(self, columns: Floats) -> Floats:
         return blended(self.vote_shares(_scaled(columns, self.centre, self.scale)), self.prior, self.blend)
 
     def vote_shares(self, queries: Singles, own_rows: Integers | None = None) -> Floats:
-        """`queries` is (k, m) and scaled. Training rows, whose numbers are `own_rows`, do not vote on themselves."""
+        """`queries` is (k, m) and scaled. The training rows `own_rows` get no vote from their own group."""
         gap_costs = queries**2 + np.float32(0.25)
         for column, (codes, shares) in self._level_shares.items():
             places = np.searchsorted(codes, queries[column]).clip(max=len(codes) - 1)
@@ -104,7 +105,8 @@ class Neighbours(BlockwiseClassifier):
         for index, (query, costs) in enumerate(zip(queries.T.copy(), gap_costs.T.copy(), strict=True)):
             _measure(self.points, self.levels, query, costs, distances)
             if own_rows is not None:
-                distances[own_rows[index]] = np.nan
+                own = own_rows[index]
+                distances[own if self.groups is None else self.groups == self.groups[own]] = np.nan
             _vote(distances, heap, self.labels, self.weights, votes[index])
         votes[~votes.any(axis=1)] = self.prior
         return votes / votes.sum(axis=1, keepdims=True)
@@ -166,6 +168,7 @@ def fit_knn(dataset: Dataset, *, seed: int, jobs: int, k: int = 17) -> Neighbour
     centre, scale = np.where(levels, 0.0, means), np.where(levels, spreads > 0, 2 * spreads)
     points = _scaled(dataset.values.T, centre, scale)
     model = Neighbours(levels, class_prior(dataset), centre, scale, points, labels, weights, min(k, len(labels)), 0.0)
+    model = replace(model, groups=dataset.groups)
     rows = _sampled_rows(len(labels), _CALIBRATION_ROWS)
     blend = best_blend(model.vote_shares(points[:, rows], rows), labels[rows], weights[rows], model.prior)
     return replace(model, blend=blend)

@@ -8,6 +8,7 @@ from vinelang.estimation.arrays import Floats, Integers
 from vinelang.learning.dataset import Dataset
 
 _BLENDS = np.geomspace(0.002, 1.0, 120)
+_LARGEST_SHIFT = 10.0
 
 
 def class_prior(dataset: Dataset) -> Floats:
@@ -33,6 +34,25 @@ def best_blend(held_out: Floats, labels: Integers, weights: Floats, prior: Float
     imagined = weights.mean() if len(weights) else 1.0
     fits = [(weights * np.log(blended(own, base, blend))).sum() + imagined * np.log(blend) for blend in _BLENDS]
     return float(_BLENDS[np.argmax(fits)])
+
+
+def shifted(probabilities: Floats, shift: float) -> Floats:
+    """Two classes' probabilities, with `shift` added to the log odds of the second."""
+    scaled = probabilities * [1, np.exp(shift)]
+    return scaled / scaled.sum(axis=1, keepdims=True)
+
+
+def balancing_shift(chances: Floats, weights: Floats, rate: float) -> float:
+    """What to add to the log odds of `chances`, so that their weighted mean is `rate`."""
+    from scipy import optimize, special
+
+    log_odds = special.logit(np.clip(chances, 1e-15, 1 - 1e-15))
+    low, high = -_LARGEST_SHIFT, _LARGEST_SHIFT
+
+    def excess(shift: float) -> float:
+        return float(np.average(special.expit(log_odds + shift), weights=weights)) - rate
+
+    return optimize.brentq(excess, low, high, xtol=1e-8) if excess(low) < 0 < excess(high) else 0.0
 
 
 def entropy_mass(counts: Floats) -> Floats:

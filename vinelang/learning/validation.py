@@ -22,14 +22,6 @@ def assign_folds(labels: Integers, groups: Integers | None, count: int, seed: in
     return folds[members]
 
 
-def base_rates(labels: Integers, classes: int, weights: Floats, folds: Integers) -> Scored:
-    """What knowing only the shares of the classes in the other folds achieves."""
-    totals = np.zeros((folds.max() + 1, classes))
-    np.add.at(totals, (folds, labels), weights)
-    others = totals.sum(axis=0) - totals
-    return Scored((others / others.sum(axis=1, keepdims=True))[folds], labels, weights)
-
-
 def by_fold(models: Mapping[str, Scored], folds: Integers, costs: Floats | None) -> pd.DataFrame:
     return pd.DataFrame(
         {
@@ -55,5 +47,5 @@ def comparison(models: Mapping[str, Scored], folds: pd.DataFrame, costs: Floats 
     lowest = errors.le(errors.min(axis="columns") + 1e-12, axis="index")
     summary["folds_won"] = lowest[lowest.sum(axis="columns") == 1].sum()
     best = summary.loc[summary["error"].idxmin()]
-    summary["near_best"] = summary["error"] <= best["error"] + best["error_sd"] + 1e-12
+    summary["near_best"] = summary["error"] <= best["error"] + np.nan_to_num(best["error_sd"]) + 1e-12
     return summary

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -12,6 +12,8 @@ import pandas as pd
 
 from vinelang.data import calendar
 from vinelang.data.attributes import Attributes
+from vinelang.data.exposure_roles import ExposureRoles
+from vinelang.data.hindsight import Origins, with_origins
 from vinelang.data.tidy import day, is_dated, numeric_values
 from vinelang.display.summary import Grid, Summary
 from vinelang.errors import InputError, counted, listing
@@ -38,6 +40,8 @@ class Table(TableValue):
     oracle: Any = None  # the covariance of simulated rows before they were spoilt, if that is not `truth`
     altered: bool = False  # its returns were rewritten by `derive`, `transform` or `join`
     groups: Any = None  # inside `summarize`, the group of each row
+    roles: ExposureRoles | None = None  # from `expose`
+    origins: Origins = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     lineage: UUID = field(default_factory=uuid4)  # shared by all tables made from the same data
 
@@ -68,6 +72,11 @@ class Table(TableValue):
     def changed(self, frame: pd.DataFrame, *notes: str, **details: Any) -> Table:
         return replace(self, frame=frame, notes=notes, **details)
 
+    def traced(self, name: str, sources: Collection[str]) -> Table:
+        """This table, remembering that its column `name` was computed from `sources`."""
+        origins = {**self.origins, name: with_origins(sources, self.origins)}
+        return replace(self, origins=origins, roles=self.roles and self.roles.derived(name, sources))
+
     def describe(self, frame: pd.DataFrame | None = None) -> str:
         """One phrase for the table, or for the piece `frame` of it."""
         frame = self.frame if frame is None else frame
@@ -78,6 +87,8 @@ class Table(TableValue):
 
     def report(self) -> Summary:
         notes = list(self.notes)
+        if self.roles and (at_exit := self.roles.explained(self.names())):
+            notes.append(f"Known only at exit, so left out of `.`: {at_exit}")
         if self.benchmark is not None:
             notes.append(f"Benchmark: {self.benchmark.name}")
         if (gaps := self.frame.isna().sum()).any():

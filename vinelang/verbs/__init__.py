@@ -11,6 +11,7 @@ from vinelang.verbs import (
     diagnosis,
     estimation,
     functions,
+    lapse_study,
     learning,
     loading,
     network,
@@ -34,6 +35,7 @@ _FAMILIES = (
     diagnosis,
     allocation,
     learning,
+    lapse_study,
 )
 _VERBS = [verb for family in _FAMILIES for verb in family.VERBS]
 

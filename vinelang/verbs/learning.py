@@ -8,21 +8,25 @@ from typing import TYPE_CHECKING, Any
 from vinelang.errors import InputError
 from vinelang.results.learning.formula_syntax import check_formula
 from vinelang.runtime.calls import Invocation
-from vinelang.runtime.signatures import Bounds, Default, Slot, number, verb
-from vinelang.runtime.values import CURRENT_KINDS, Formula, Kind, Method, Part, spell
+from vinelang.runtime.expressions import flattened
+from vinelang.runtime.signatures import OPEN, Bounds, Default, Signature, Slot, number, verb
+from vinelang.runtime.values import CURRENT_KINDS, Formula, Kind, Method, Part, kind_of, spell
+from vinelang.syntax import nodes
 from vinelang.verbs.estimation import REBUILD_ON, REGRESSIONS
 from vinelang.verbs.learning_methods import GROUP_LASSO, LEARNERS, grid_of
 from vinelang.verbs.slots import ON, SEED, chosen_seed
 
 if TYPE_CHECKING:
+    from vinelang.learning.models.recipes import Recipe
     from vinelang.results.learning.models import Model
     from vinelang.results.learning.predictions import Predictions
     from vinelang.results.learning.training import Training
     from vinelang.results.learning.validation import Validation
     from vinelang.runtime.table import Table
 
-_FORMULA = Slot("formula", "`response ~ terms`, as in R; `.` is every other column.", (Kind.FORMULA,), positional=True)
+FORMULA = Slot("formula", "`response ~ terms`, as in R; `.` is every other column.", (Kind.FORMULA,), positional=True)
 _IMPORTANCE = Part("importance", Kind.COLUMN, "Each term's share in what the model has learned.")
+_MOST_FOLDS = 1000
 _CURVES = ("lift", "roc", "calibration")
 
 
@@ -30,16 +34,34 @@ def _columns(name: str, doc: str) -> Slot:
     return Slot(name, doc, (Kind.NAME, Kind.LIST), default=None, items=(Kind.NAME,))
 
 
-_ID = _columns("id", "Columns that name a row. They are no predictors, and `predict` carries them along.")
+ID = _columns("id", "Columns that name a row. They are no predictors, and `predict` carries them along.")
+EVENT_CLASS = Slot(
+    "event",
+    "The class to predict; by default the yes-like one, else the rarer. Among many, it stands against the rest.",
+    (Kind.NAME, Kind.NUMBER, Kind.TRUTH),
+    default=None,
+)
+WEIGHTS = Slot("weights", "How much each row counts. Only their ratios matter.", (Kind.NAME, Kind.COLUMN), default=None)
+EXPOSURE = Slot(
+    "exposure",
+    "The years that each row was observed, so that rates are for one year. After `expose`, its column unless `none`.",
+    (Kind.NAME, Kind.COLUMN),
+    default=None,
+)
+_POISSON = Signature(
+    "poisson",
+    "Counts of events over their exposure, with a log link. It predicts the yearly rate.",
+    example='simulate annuities(600)\nregress (lapse == "Y") ~ moneyness using poisson',
+)
 
 
-def _names(given: Any) -> tuple[str, ...]:
+def names_in(given: Any) -> tuple[str, ...]:
     if isinstance(given, list):
-        return tuple(name for each in given for name in _names(each))
+        return tuple(name for each in given for name in names_in(each))
     return () if given is None else (given,)
 
 
-def _verify_formula(call: Invocation, formula: Any, **_others: Any) -> None:
+def verify_formula(call: Invocation, formula: Any, **_others: Any) -> None:
     if isinstance(formula, Formula):
         check_formula(formula, list(call.context.library.functions), call.is_checking)
 
@@ -50,14 +72,21 @@ def _written(call: Invocation, option: str, method: Method) -> str:
     return texts[0] if texts and texts[0].startswith(method.name) else spell(method) if texts else method.name
 
 
+def _verify_regress(call: Invocation, formula: Any, using: Any, exposure: Any, **_others: Any) -> None:
+    verify_formula(call, formula)
+    if exposure is not None and isinstance(using, Method) and using.name != "poisson":
+        raise InputError(f"`{using.name}` takes no exposure", "for rates, write `using poisson`", about="exposure")
+
+
 @verb(
-    "A linear regression, by least squares or robustly. Rows with a gap are left out.",
-    _FORMULA,
-    Slot("using", "The estimator.", choices=REGRESSIONS, default="OLS"),
-    _ID,
+    "A linear regression, by least squares or robustly, or a Poisson regression. Rows with a gap are left out.",
+    FORMULA,
+    Slot("using", "The estimator.", choices=(*REGRESSIONS, _POISSON), default="OLS"),
+    EXPOSURE,
+    ID,
     SEED,
     ON,
-    verify=_verify_formula,
+    verify=_verify_regress,
     gives=Kind.MODEL,
     parts=(
         Part("coefficients", Kind.RESULT_TABLE, "term, estimate, std_error, t, p_value, and the 95% interval."),
@@ -67,7 +96,7 @@ def _written(call: Invocation, option: str, method: Method) -> str:
         Part(
             "objective",
             Kind.NUMBER,
-            "The sum of squared residuals (LTS: the h smallest raw ones; MM: the scale).",
+            "The sum of squared residuals (LTS: the h smallest raw ones; MM: the scale; poisson: the deviance).",
         ),
         _IMPORTANCE,
     ),
@@ -75,32 +104,35 @@ def _written(call: Invocation, option: str, method: Method) -> str:
     exports=(".vmodel",),
     example="regress AAPL ~ SP500 + KO using MM",
 )
-def regress(call: Invocation, formula: Formula, using: Method, id: Any, seed: int | None, on: Table) -> Model:
+def regress(
+    call: Invocation, formula: Formula, using: Method, exposure: Any, id: Any, seed: int | None, on: Table
+) -> Model:
     from vinelang.estimation import settings
-    from vinelang.learning.models.recipes import RegressionRecipe
+    from vinelang.learning.models.recipes import PoissonRecipe, RegressionRecipe
     from vinelang.results.learning.models import WrittenModel
-    from vinelang.results.learning.training import Roles
+    from vinelang.results.learning.roles import Roles
 
-    def recipe(training: Training) -> RegressionRecipe:
-        return RegressionRecipe(
-            training.terms, getattr(settings, using.name)(**using.settings), chosen_seed(call, seed)
-        )
+    def recipe(training: Training) -> Recipe:
+        if using.name != "poisson":
+            estimator = getattr(settings, using.name)(**using.settings)
+            return RegressionRecipe(training.terms, estimator, chosen_seed(call, seed))
+        if training.cases.response.min() < 0 or not training.cases.response.any():
+            raise InputError("`poisson` needs counts of events: none negative, and not all 0", "check the left side")
+        return PoissonRecipe(training.terms)
 
-    return WrittenModel(call, on, formula, Roles(_names(id)), _written(call, "using", using), recipe)
+    finds_exposure = using.name == "poisson" and "exposure" not in call.given
+    roles = Roles(names_in(id), exposure=exposure, finds_exposure=finds_exposure)
+    return WrittenModel(call, on, formula, roles, _written(call, "using", using), recipe)
 
 
 @verb(
     "A classifier (Zhu 2014, chapter 4).",
-    _FORMULA,
+    FORMULA,
     Slot("using", "The method. Any of its settings may be `tune(...)`.", choices=LEARNERS, default="group_lasso"),
-    Slot(
-        "event",
-        "The class to predict; by default the yes-like one, else the rarer. Among many, it stands against the rest.",
-        (Kind.NAME, Kind.NUMBER, Kind.TRUTH),
-        default=None,
-    ),
-    Slot("weights", "How much each row counts. Only their ratios matter.", (Kind.NAME, Kind.COLUMN), default=None),
-    _ID,
+    EVENT_CLASS,
+    WEIGHTS,
+    EXPOSURE,
+    ID,
     Slot("screen", "Pass on only the terms that a group lasso keeps.", choices=(GROUP_LASSO,), default=None),
     Slot("loss", "What tuning minimises. The thesis uses `error`.", choices=("log_loss", "error"), default="log_loss"),
     Slot(
@@ -112,7 +144,7 @@ def regress(call: Invocation, formula: Formula, using: Method, id: Any, seed: in
     number("folds", "How many folds tuning uses.", 10, low=2, high=100, whole=True),
     SEED,
     ON,
-    verify=_verify_formula,
+    verify=verify_formula,
     gives=Kind.MODEL,
     parts=(
         _IMPORTANCE,
@@ -135,6 +167,7 @@ def classify(
     using: Method,
     event: Any,
     weights: Any,
+    exposure: Any,
     id: Any,
     screen: Method | None,
     seed: int | None,
@@ -144,7 +177,7 @@ def classify(
     from vinelang.learning.models.recipes import ClassifierRecipe, Learner
     from vinelang.learning.tuning import Rule
     from vinelang.results.learning.models import WrittenModel
-    from vinelang.results.learning.training import Roles
+    from vinelang.results.learning.roles import Roles
 
     def recipe(training: Training) -> ClassifierRecipe:
         assert training.target is not None
@@ -153,13 +186,47 @@ def classify(
         return ClassifierRecipe(training.terms, training.target, learner, first, Rule(**rule), chosen_seed(call, seed))
 
     method = _written(call, "using", using) + (f" screen={_written(call, 'screen', screen)}" if screen else "")
-    return WrittenModel(call, on, formula, Roles(_names(id), weights, event), method, recipe)
+    roles = Roles(names_in(id), weights, event, exposure, finds_exposure="exposure" not in call.given)
+    return WrittenModel(call, on, formula, roles, method, recipe)
+
+
+def _verify_validate(call: Invocation, split: Any, time: Any, **_others: Any) -> None:
+    if split is None and time is not None:
+        raise InputError("`time` needs a date to split at", "add `split=2005-01-01`, or a list of dates", about="time")
+    if split is not None and "folds" in call.given:
+        raise InputError("`split` makes no random folds", "remove `folds`; list dates for more splits", about="folds")
+    if isinstance(split, list) and not 0 < len(split) <= _MOST_FOLDS:
+        raise InputError(f"`split` takes from 1 to {_MOST_FOLDS:,} dates", "list them in `[ ]`", about="split")
+
+
+def _model_or_column(call: Invocation, given: Model | str) -> Model | str:
+    """A model may be named after a column, such as its own target. Backticks still mean the column."""
+    for node in (each for value in call.node.values for each in value.walk()):
+        if isinstance(node, nodes.Name) and node.text == given and kind_of(call.evaluate(node, OPEN)) is Kind.MODEL:
+            return call.evaluate(node, OPEN)
+    return given
 
 
 @verb(
-    "Compare classifiers on the same stratified folds. Each recipe is fitted anew in each fold, tuning included.",
-    Slot("models", "The classifiers.", (Kind.MODEL,), default=Default.CURRENT, positional=True, many=True),
-    number("folds", "How many folds.", 10, low=2, high=1000, whole=True),
+    "Compare classifiers on the same stratified folds, or out of time. Each recipe is fitted anew in each fold, "
+    "tuning included.",
+    Slot(
+        "models",
+        "The classifiers or Poisson models, and any columns of assumed rates to set beside them.",
+        (Kind.MODEL, Kind.NAME),
+        default=Default.CURRENT,
+        positional=True,
+        many=True,
+    ),
+    number("folds", "How many folds.", 10, low=2, high=_MOST_FOLDS, whole=True),
+    Slot(
+        "split",
+        "Train on what had ended by this date, and test on the rest. With a list, each tests up to the next.",
+        (Kind.DATE, Kind.NUMBER, Kind.LIST),
+        default=None,
+        items=(Kind.DATE, Kind.NUMBER),
+    ),
+    Slot("time", "The column that `split` cuts; by default `period_end`, or `date`.", (Kind.NAME,), default=None),
     _columns("by", "Rows that agree in these columns stay in one fold; by default, in the models' `id`."),
     Slot(
         "costs",
@@ -170,6 +237,7 @@ def classify(
     ),
     SEED,
     REBUILD_ON,
+    verify=_verify_validate,
     gives=Kind.VALIDATION,
     parts=(
         Part(
@@ -184,17 +252,31 @@ def classify(
     example="simulate annuities(600)\nvalidate classify(lapse ~ ., using=c45), classify(lapse ~ ., using=tan) folds=5",
 )
 def validate(
-    call: Invocation, models: list[Model], folds: int, by: Any, costs: Any, seed: int | None, on: Table | None
+    call: Invocation,
+    models: list[Model | str],
+    folds: int,
+    split: Any,
+    time: str | None,
+    by: Any,
+    costs: Any,
+    seed: int | None,
+    on: Table | None,
 ) -> Validation:
-    from vinelang.results.learning.validation import Validation
+    from vinelang.results.learning.validation import Plan, Validation
 
-    if not models:
+    given = [_model_or_column(call, each) for each in models]
+    recipes, columns = [each for each in given if not isinstance(each, str)], [x for x in given if isinstance(x, str)]
+    if columns and not recipes:
+        hint = "a column of assumed rates stands beside a model from `classify`; alone, use `experience`"
+        raise InputError(f"there is no model `{columns[0]}`", hint, about=columns[0])
+    if not recipes:
         raise InputError("the list of models is empty", "name at least one")
     if on is not None and "on" in call.given:
-        models = [each.on(on) for each in models]
+        recipes = [each.on(on) for each in recipes]
     elif "models" not in call.given:
-        models[0].refuse_if_stale(on)
-    return Validation(call, models, folds, _names(by), costs, chosen_seed(call, seed))
+        recipes[0].refuse_if_stale(on)
+    plan = Plan(folds, names_in(by), chosen_seed(call, seed), [] if split is None else flattened([split]), time)
+    return Validation(call, recipes, columns, plan, costs)
 
 
 def _verify_predict(call: Invocation, model: Any, using: Any, **_others: Any) -> None:
@@ -220,17 +302,22 @@ def _verify_predict(call: Invocation, model: Any, using: Any, **_others: Any) ->
     example="simulate annuities(600)\nclassify lapse ~ . using c45\npredict on simulate(annuities(50), seed=2)",
 )
 def predict(call: Invocation, model: Model, using: Model | None, on: Table | None) -> Predictions:
-    from vinelang.results.learning.models import WrittenModel
     from vinelang.results.learning.predictions import Predictions
 
-    model = using or model
+    if not call.given:
+        model.refuse_if_stale(on)
+    return Predictions(call, using or model, table_to_score(call, using or model, on))
+
+
+def table_to_score(call: Invocation, model: Model | None, on: Table | None) -> Table:
+    """The one after `on`, else the model's own, else the current one."""
+    from vinelang.results.learning.models import WrittenModel
+
     if "on" not in call.given and isinstance(model, WrittenModel):
-        if not call.given:
-            model.refuse_if_stale(on)
-        on = model.table
+        return model.table
     if on is None:
-        raise InputError("there is no table to score", 'write `predict model on load("file.csv")`')
-    return Predictions(call, model, on)
+        raise InputError("there is no table to score", 'name one, as in `on load("file.csv")`')
+    return on
 
 
 VERBS = (regress, classify, validate, predict)

@@ -12,6 +12,7 @@ from vinelang.runtime.expressions import flattened
 from vinelang.runtime.operators import aligned, element_kind
 from vinelang.runtime.signatures import Slot, verb
 from vinelang.runtime.values import SCALARS, Deferred, Kind, Pick, Unknown
+from vinelang.syntax import nodes
 from vinelang.verbs.slots import ON
 
 if TYPE_CHECKING:
@@ -74,9 +75,12 @@ def derive(call: Invocation, on: Table, extras: dict[str, Deferred]) -> Table:
             role = "dates" if name == "date" else "benchmark"
             raise InputError(f"`{name}` holds the table's {role}", "choose another name", about=name)
         frame = table.frame.copy(deep=False)
-        frame[name] = as_column(expression.evaluate(expression.node, NEW_COLUMN, table), table)
-        table = table.changed(frame, altered=on.holds is not None)
-    return table.changed(tidy(table.frame)) if "date" in extras and table.benchmark is None else table
+        value = expression.evaluate(expression.node, NEW_COLUMN, table)
+        frame[name] = as_column(value, table)
+        sources = columns_read(expression.node, table, value)
+        table = table.changed(frame, altered=on.holds is not None).traced(name, sources)
+    may_be_dated = "date" in extras and table.benchmark is None and table.roles is None
+    return table.changed(tidy(table.frame)) if may_be_dated else table
 
 
 _NUMBERS = Slot("expression", "", (Kind.COLUMN, Kind.NUMBER, Kind.TRUTH))
@@ -120,7 +124,10 @@ def transform(call: Invocation, expression: Deferred, on: Table) -> Table:
         hint = "`previous` is missing there; write `if(position == 1, it, ...)`, or drop the column"
         call.warn(f"the first column, {first}, is now empty", hint)
     frame = pd.DataFrame({name: new.get(name, column) for name, column in on.frame.items()})
-    return on.changed(frame, altered=on.holds is not None, truth=None)
+    table, sources = on.changed(frame, altered=on.holds is not None, truth=None), columns_read(expression.node, on)
+    for name in new if sources else ():
+        table = table.traced(name, {name, *sources})
+    return table
 
 
 @verb(
@@ -139,7 +146,14 @@ def join(call: Invocation, other: Table, by: Any, on: Table) -> Table:
     frame, unmatched = left_join(on.frame, other.frame, keys, other.origin)
     if unmatched:
         call.warn(unmatched, "their new columns are missing; `filter not is_missing(...)` drops them")
-    return on.changed(frame, unmatched or f"Every row has a match in {other.origin}", altered=on.holds is not None)
+    added = frame.iloc[:, on.frame.shape[1] :]
+    return on.changed(
+        frame,
+        unmatched or f"Every row has a match in {other.origin}",
+        altered=on.holds is not None,
+        roles=on.roles and on.roles.joined(added, keys),
+        origins={**on.origins, **{name: other.origins.get(name, frozenset()) for name in added.columns}},
+    )
 
 
 @verb(
@@ -179,6 +193,15 @@ def _picked(picks: Any, names: Sequence[str]) -> list[str]:
             else:
                 kept[name] = None
     return list(kept)
+
+
+def columns_read(expression: nodes.Node, table: Table, value: Any = None) -> set[str]:
+    """The columns that an expression names, also as `table.column`, and the one that its `value` is named after."""
+    below = list(expression.walk())
+    callees = {each.callee for each in below if isinstance(each, nodes.Call)}
+    words = {each.text for each in below if isinstance(each, nodes.Name) and each not in callees}
+    parts = {word.partition(".")[2] for word in words.difference(table.names())}
+    return {*words, *parts, getattr(value, "name", "")}.intersection(table.names())
 
 
 def as_column(value: Any, table: Table) -> Any:

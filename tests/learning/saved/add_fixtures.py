@@ -18,6 +18,7 @@ RECIPES = {
         name: f"regress log(death_benefit) ~ log(account_value) + moneyness using {name}"
         for name in ("OLS", "LTS", "MM")
     },
+    "poisson": f'regress (lapse == "Y") ~ {TERMS} using poisson exposure=(duration + 1) / 10',
 }
 
 if __name__ == "__main__":

@@ -22,8 +22,8 @@ _NO = frozenset({"false", "f", "no", "n", "0", "inforce", "in force", "in-force"
 class Cases:
     """`inputs` has a column for each source of the formula. `response` holds numbers, or classes from 0.
 
-    `weights` average 1. Rows with the same number in `groups` never fall on both sides of a split.
-    `rows` are positions in the user's table.
+    `weights` average 1 before they are multiplied by the `exposure`, if any. Rows with the same number in `groups`
+    never fall on both sides of a split. `rows` are positions in the user's table.
     """
 
     inputs: pd.DataFrame
@@ -31,12 +31,15 @@ class Cases:
     weights: Floats
     groups: Integers | None
     rows: Integers
+    exposure: Floats | None = None
 
     def only(self, marked: Flags) -> Cases:
         if marked.all():
             return self
         weights, groups = self.weights[marked], None if self.groups is None else self.groups[marked]
-        return Cases(self.inputs[marked], self.response[marked], weights / weights.mean(), groups, self.rows[marked])
+        exposure = None if self.exposure is None else self.exposure[marked]
+        weights = weights / (weights if exposure is None else weights / exposure).mean()
+        return Cases(self.inputs[marked], self.response[marked], weights, groups, self.rows[marked], exposure)
 
 
 @dataclass(frozen=True)

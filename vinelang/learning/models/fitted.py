@@ -16,6 +16,8 @@ from vinelang.learning.encoder import Encoder
 from vinelang.learning.linear_design import Design
 from vinelang.learning.logistic import class_probabilities
 from vinelang.learning.models.cases import Target
+from vinelang.learning.poisson import rates_of
+from vinelang.learning.probability import shifted
 
 _ROWS_AT_ONCE = 100_000
 
@@ -36,7 +38,10 @@ class Linear:
 
 @dataclass(frozen=True, eq=False)
 class Fitted:
-    """A regression has no `target`. `settings` are those after tuning; `tables` and `figures` go by a part's name."""
+    """A regression has no `target`. `settings` are those after tuning; `tables` and `figures` go by a part's name.
+
+    `shift` is added to a learner's log odds of the event.
+    """
 
     method: str
     settings: Mapping[str, Any]
@@ -46,6 +51,7 @@ class Fitted:
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
     figures: Mapping[str, float] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    shift: float = 0.0
 
     def predict(self, inputs: pd.DataFrame) -> Floats:
         """A column of probabilities for each class, or a regression's one column."""
@@ -54,7 +60,10 @@ class Fitted:
 
     def _predict(self, values: Floats) -> Floats:
         if not isinstance(self.predictor, Linear):
-            return self.predictor.probabilities(at_least_one_column(values))
+            probabilities = self.predictor.probabilities(at_least_one_column(values))
+            return shifted(probabilities, self.shift) if self.shift else probabilities
+        if self.method == "poisson":
+            return rates_of(self.predictor.scores(values))
         return self.predictor.scores(values) if self.target is None else self.predictor.probabilities(values)
 
     def table(self, name: str) -> pd.DataFrame:

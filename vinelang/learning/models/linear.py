@@ -18,13 +18,15 @@ from vinelang.learning.formula import Terms
 from vinelang.learning.group_lasso import GroupLassoFit, Problem, fit_group_lasso
 from vinelang.learning.linear_design import Design, independent_columns, term_spreads
 from vinelang.learning.linear_kernels import Rows
-from vinelang.learning.linear_regression import fit_regression
+from vinelang.learning.linear_regression import CUTOFF, fit_regression
 from vinelang.learning.logistic import PRIOR_SPREAD, fit_logistic
 from vinelang.learning.models.cases import Cases, Target
 from vinelang.learning.models.fitted import Fitted, Linear, importance_table
+from vinelang.learning.poisson import fit_poisson, rates_of
 from vinelang.learning.tuning import Rule, stratified_splits
 
 _LEVEL = 0.95
+_NO_MAXIMUM = f"so the likelihood has no maximum. A weak normal prior (sd {PRIOR_SPREAD}) keeps the coefficients finite"
 
 
 class Encoded:
@@ -94,11 +96,33 @@ def logistic_model(encoded: Encoded, target: Target) -> Fitted:
     tables = {"coefficients": pd.concat(pieces, ignore_index=True), "importance": encoded.importance(fit.coefficients)}
     notes = _aliased(design, fit.estimable)
     if fit.separated:
-        notes += (
-            "Some rows are told apart perfectly, so the likelihood has no maximum. "
-            f"A weak normal prior (sd {PRIOR_SPREAD}) keeps the coefficients finite",
-        )
+        notes += (f"Some rows are told apart perfectly, {_NO_MAXIMUM}",)
     return Fitted("logistic", {}, encoded.encoder, Linear(design, fit.coefficients), target, tables, notes=notes)
+
+
+def poisson_model(encoded: Encoded) -> Fitted:
+    cases, design = encoded.cases, encoded.design
+    offset = encoded.offset if cases.exposure is None else encoded.offset + np.log(cases.exposure)
+    fit = fit_poisson(encoded.matrix, cases.response, offset)
+    table = _inference(design, fit.coefficients, fit.covariance, fit.estimable, None)
+    ratios = {"rate_ratio": table["estimate"], "ratio_low": table.pop("low"), "ratio_high": table.pop("high")}
+    residuals = cases.response - fit.means
+    pearson = residuals / np.sqrt(fit.means)
+    # One event where few are expected has a large residual, so rows are flagged by their chance.
+    above = np.where(cases.response > 0, special.gammainc(cases.response, fit.means), 1)
+    flagged = np.minimum(above, special.gammaincc(cases.response + 1, fit.means)) < special.ndtr(-CUTOFF)
+    rows = {"fitted": fit.means, "residual": residuals, "standardised": pearson, "outlier": flagged}
+    tables = {
+        "coefficients": table.assign(**{name: rates_of(each) for name, each in ratios.items()}),
+        "importance": encoded.importance(fit.coefficients),
+        "rows": pd.DataFrame(rows, pd.Index(cases.rows + 1, name="row")),
+    }
+    freedom = max(len(pearson) - int(fit.estimable.sum()), 1)
+    figures = {"scale": float(pearson @ pearson / freedom) ** 0.5, "objective": fit.deviance}
+    notes = _aliased(design, fit.estimable) + (f"Some segments have no event, {_NO_MAXIMUM}",) * fit.separated
+    return Fitted(
+        "poisson", {}, encoded.encoder, Linear(design, fit.coefficients[:, None]), None, tables, figures, notes
+    )
 
 
 def regression_model(encoded: Encoded, estimator: Estimator, seed: int) -> Fitted:

@@ -18,9 +18,12 @@ from vinelang.learning.formula import Terms
 from vinelang.learning.models import linear
 from vinelang.learning.models.cases import Cases, Target
 from vinelang.learning.models.fitted import Fitted, at_least_one_column, importance_table
+from vinelang.learning.probability import balancing_shift
 from vinelang.learning.tuning import Rule, candidates_of, stratified_splits, tune
 
 LINEAR_METHODS = ("logistic", "group_lasso")
+
+_MOST_ROWS_FOR_NEIGHBOURS = 20_000  # since scoring each one reads them all
 
 
 @dataclass(frozen=True)
@@ -86,7 +89,7 @@ class ClassifierRecipe:
         name, encoder = self.learner.name, Encoder.learn(terms, cases.inputs)
         levels = tuple(len(each.levels) for each in encoder.variables) or (0,)
         values = at_least_one_column(encoder.values(cases.inputs))
-        dataset = Dataset(values, levels, cases.response, len(self.target.classes), cases.weights)
+        dataset = Dataset(values, levels, cases.response, len(self.target.classes), cases.weights, cases.groups)
         candidates, tables, chosen = candidates_of(self.learner.grid), {}, 0
 
         def held_out(training: Flags, testing: Flags) -> Iterator[Floats]:
@@ -101,7 +104,18 @@ class ClassifierRecipe:
         classifier = fit_classifier(name, dataset, seed=self.seed, jobs=jobs, **candidates[chosen])
         names = [factor.name for factor in terms.factors]
         tables["importance"] = importance_table(names, classifier.importance()[: len(names)])
-        return Fitted(name, candidates[chosen], encoder, classifier, self.target, tables)
+        fitted = Fitted(name, candidates[chosen], encoder, classifier, self.target, tables)
+        return _balanced(fitted, cases) if cases.exposure is not None and self.target.is_binary else fitted
+
+
+def _balanced(fitted: Fitted, cases: Cases) -> Fitted:
+    """A model of yearly rates must expect as many events as it saw. The linear ones do so by themselves."""
+    rows = np.arange(len(cases.rows))
+    if fitted.method == "knn":
+        rows = np.random.default_rng(0).permutation(rows)[:_MOST_ROWS_FOR_NEIGHBOURS]
+    chances = fitted.predict(cases.inputs.iloc[rows])[:, 1]
+    rate = float(np.average(cases.response, weights=cases.weights))
+    return replace(fitted, shift=balancing_shift(chances, cases.weights[rows], rate))
 
 
 @dataclass(frozen=True)
@@ -118,6 +132,20 @@ class RegressionRecipe:
 
     def fit(self, cases: Cases, jobs: int = 1) -> Fitted:
         return linear.regression_model(linear.Encoded(self.terms, cases), self.estimator, self.seed)
+
+
+@dataclass(frozen=True)
+class PoissonRecipe:
+    terms: Terms
+
+    def check(self) -> None:
+        """Any terms will do."""
+
+    def fit(self, cases: Cases, jobs: int = 1) -> Fitted:
+        return linear.poisson_model(linear.Encoded(self.terms, cases))
+
+
+Recipe = ClassifierRecipe | RegressionRecipe | PoissonRecipe
 
 
 def one_sided_levels(encoder: Encoder, cases: Cases, target: Target) -> list[str]:

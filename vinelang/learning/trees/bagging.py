@@ -60,9 +60,11 @@ class Committee(BlockwiseClassifier):
 
 
 def fit_bagging(dataset: Dataset, *, seed: int, jobs: int, trees: int = 50) -> Committee:
+    units = dataset.units()
+
     def reduced_error_tree(grower: Grower, weights: Floats, random: np.random.Generator) -> Tree:
         """Grown on two thirds of the rows, pruned on the others, and then filled with all."""
-        pruning = random.random(len(weights)) < 1 / 3
+        pruning = random.random(units.max() + 1)[units] < 1 / 3
         tree = grower.grow(weights * ~pruning, Growth())
         held_out = counts_by_node(tree, grower.sample, weights * pruning)
         errors = misclassified(held_out, tree.table)
@@ -84,11 +86,13 @@ def fit_random_forest(
 
 
 def _fit_committee(dataset: Dataset, member: Member, size: int, seed: int, jobs: int) -> Committee:
-    """The blend is chosen on the predictions of the trees that did not see each row."""
+    """The blend is chosen on the predictions of the trees that saw neither a row nor the rest of its group."""
     grower, prior, rows = Grower.of(dataset), class_prior(dataset), len(dataset.labels)
+    units = dataset.units()
+    count = units.max() + 1
 
     def fit_one(random: np.random.Generator) -> tuple[Tree, Floats]:
-        draws = np.bincount(random.integers(rows, size=rows), minlength=rows)
+        draws = np.bincount(random.integers(count, size=count), minlength=count)[units]
         tree = member(grower, draws * dataset.weights, random)
         tree = tree._replace(table=class_rates(tree, prior, SMOOTHING_ROWS))
         unseen = np.zeros((rows, dataset.classes))

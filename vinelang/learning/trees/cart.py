@@ -9,7 +9,7 @@ from __future__ import annotations
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from vinelang.estimation.arrays import Floats
+from vinelang.estimation.arrays import Floats, Integers
 from vinelang.learning.dataset import Dataset
 from vinelang.learning.probability import class_prior
 from vinelang.learning.trees.grower import Grower
@@ -32,21 +32,26 @@ def fit_cart(dataset: Dataset, *, seed: int, jobs: int, min_leaf: int = 2, folds
     if len(tree.column) > 1:
         costs = _leaf_costs(tree)
         penalties = np.geomspace(costs[0], 0.1 * min(costs[0], min_leaf), _PENALTIES)
-        fold_of = np.empty(len(weights), np.int64)
-        shuffled = np.lexsort((np.random.default_rng(seed).random(len(weights)), dataset.labels))
-        fold_of[shuffled] = np.arange(len(weights)) % folds
+        fold_of = _folds(dataset, folds, seed)
 
         def held_out_losses(fold: int) -> Floats:
             trial = grower.grow(weights * (fold_of != fold), growth)
             held_out = counts_by_node(trial, grower.sample, weights * (fold_of == fold))
             return _losses(trial, squared_errors(held_out, class_rates(trial, prior, SMOOTHING_ROWS)), penalties)
 
-        losses = np.sum(list(parallel_map(held_out_losses, range(min(folds, len(weights))), jobs)), axis=0)
+        losses = np.sum(list(parallel_map(held_out_losses, range(fold_of.max() + 1), jobs)), axis=0)
         # The curve is jagged, so each penalty is judged together with its neighbours.
         losses = gaussian_filter1d(losses, _BLUR / np.log(penalties[0] / penalties[1]), mode="nearest")
         tied = np.flatnonzero(losses <= losses.min() * (1 + 1e-9))
         tree = pruned(tree, grower.sample.levels, costs + penalties[tied[len(tied) // 2]])
     return SingleTree.from_counts(tree, grower.sample.levels, prior, SMOOTHING_ROWS)
+
+
+def _folds(dataset: Dataset, count: int, seed: int) -> Integers:
+    units = dataset.units()
+    mean_labels = np.bincount(units, dataset.labels) / np.bincount(units)
+    shuffled = np.lexsort((np.random.default_rng(seed).random(len(mean_labels)), mean_labels))
+    return (np.argsort(shuffled) % count)[units]
 
 
 def _leaf_costs(tree: Tree) -> Floats:

@@ -86,8 +86,11 @@ def inputs_from(sources: Mapping[str, Expression], table: Table) -> pd.DataFrame
     needed = dict.fromkeys(name for expression in sources.values() for name in columns_in(expression))
     if absent := [name for name in needed if name not in table.names()]:
         near = nearest(absent[0], [name for name in table.names() if name not in needed])
+        message = f"{table.origin} lacks {listing([f'`{name}`' for name in absent], 30)}, which the model needs"
+        if "policy_year" in absent and table.roles is None:
+            raise InputError(message, "for the policies in force, first write `expose start=... at=DATE`")
         raise InputError(
-            f"{table.origin} lacks {listing([f'`{name}`' for name in absent])}, which the model needs",
+            message,
             f"if `{near}` is the same thing, write `derive {spell_name(absent[0])}={spell_name(near)}`"
             if near
             else "add it to the table; its cells may be empty",

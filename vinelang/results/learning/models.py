@@ -11,13 +11,14 @@ import pandas as pd
 
 from vinelang.data.tidy import is_dated
 from vinelang.display.summary import Summary
-from vinelang.errors import InputError, counted
+from vinelang.errors import InputError, counted, listing
 from vinelang.learning.metrics import Scored
 from vinelang.learning.models.fitted import Fitted
-from vinelang.learning.models.recipes import ClassifierRecipe, RegressionRecipe, one_sided_levels
+from vinelang.learning.models.recipes import ClassifierRecipe, PoissonRecipe, Recipe, one_sided_levels
 from vinelang.results.learning import reports
-from vinelang.results.learning.expressions import Expression
-from vinelang.results.learning.training import Roles, Training, prepare
+from vinelang.results.learning.expressions import Expression, columns_in
+from vinelang.results.learning.roles import Roles
+from vinelang.results.learning.training import Training, prepare
 from vinelang.results.result import Result, once
 from vinelang.runtime.calls import Invocation
 from vinelang.runtime.host import to_python
@@ -42,13 +43,18 @@ _PICTURE_OF_PART = {"edges": "graph", "importance": "importance", "tuning": "tun
 
 @dataclass(frozen=True)
 class Card:
-    """What is known of a model before its fit. `sources` compute its inputs from a table; `ids` go with its scores."""
+    """What is known of a model before its fit. `sources` compute its inputs from a table; `ids` go with its scores.
+
+    With an `exposure`, which is its column's name, the scores are for one year. `gives_rates` marks a Poisson model.
+    """
 
     description: str
     basis: Sequence[str]
     sources: dict[str, Expression]
     ids: Sequence[str]
     parts: Sequence[str]
+    exposure: str | None = None
+    gives_rates: bool = False
 
 
 class _OwnPart:
@@ -155,7 +161,7 @@ class WrittenModel(Model):
         formula: Formula,
         roles: Roles,
         method: str,
-        make_recipe: Callable[[Training], ClassifierRecipe | RegressionRecipe],
+        make_recipe: Callable[[Training], Recipe],
     ) -> None:
         super().__init__(call, table)
         self._formula, self._roles, self._make_recipe = formula, roles, make_recipe
@@ -168,28 +174,42 @@ class WrittenModel(Model):
         self.training = prepare(self._formula, self.table, self._roles, classifies=self._signature.name == "classify")
         self.recipe, self.target = self._make_recipe(self.training), self.training.target
         self.recipe.check()
-        if isinstance(self.recipe, RegressionRecipe):
+        if not isinstance(self.recipe, ClassifierRecipe):
             parts, pictures = [part.name for part in self._signature.parts], ["residuals"]
         else:
             parts = ["importance", *_OWN_PARTS.get(self.recipe.learner.name, ())]
             parts += ["selected", "dropped"] * bool(self.recipe.screen) + ["tuning"] * self.recipe.learner.is_tuned
             pictures = ["lift", "roc", "calibration"]
         basis = [f"On {self.table.describe()}", *self.outcome_lines(), *self.training.notes]
-        card = Card(self._description, basis, self.training.sources, self.training.ids, list(dict.fromkeys(parts)))
+        if exposure := self._roles.exposure_name(self.table):
+            needed = dict.fromkeys(name for each in self.training.sources.values() for name in columns_in(each))
+            basis.append(f"To score a table, it needs: {listing(list(needed), 30) or 'no column'}")
+        card = Card(
+            self._description,
+            basis,
+            self.training.sources,
+            self.training.ids,
+            list(dict.fromkeys(parts)),
+            exposure,
+            isinstance(self.recipe, PoissonRecipe),
+        )
         self._describe(card, self._signature.parts, *pictures)
         if self.target is None:
             self.pictures = self.pictures[::-1]
 
     def outcome_lines(self) -> list[str]:
+        cases = self.training.cases
+        years = None if cases.exposure is None else f"{cases.exposure.sum():,.1f} years of exposure"
         if self.target is None:
-            return []
-        cases, names = self.training.cases, self.target.class_names
-        counts, shares = np.bincount(cases.response), np.bincount(cases.response, cases.weights) / len(cases.weights)
+            return [f"{cases.response.sum():,.0f} events in {years}. Rates are for one year"] if years else []
+        names, counts = self.target.class_names, np.bincount(cases.response)
+        shares = np.bincount(cases.response, cases.weights) / cases.weights.sum()
         by_weight = "" if self._roles.weights is None else " by weight"
         if self.target.is_binary:
-            return [
-                f"Event: {self.target.name} = {names[1]}, on {counted(counts[1], 'row')} ({shares[1]:.1%}{by_weight})"
-            ]
+            event = f"Event: {self.target.name} = {names[1]}, on {counted(counts[1], 'row')}"
+            if years:
+                return [f"{event} in {years} ({shares[1]:.1%} a year{by_weight}). Probabilities are for one year"]
+            return [f"{event} ({shares[1]:.1%}{by_weight})"]
         return [
             f"Classes{by_weight}: "
             + ", ".join(f"{name} ({share:.1%})" for name, share in zip(names, shares, strict=True))

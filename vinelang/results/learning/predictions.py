@@ -36,7 +36,8 @@ class Predictions(ResultTable):
         self._model, self._warn = model, call.warn
         self._inputs = inputs_from(model.card.sources, table)
         scores = score_names(model.target)
-        self._ids = [name for name in model.card.ids if name in table.frame.columns and name not in scores]
+        ids = dict.fromkeys([*model.card.ids, *(table.roles.ids if table.roles else ())])
+        self._ids = [name for name in ids if name in table.frame.columns and name not in scores]
 
     def axes(self, part: str) -> tuple[Sequence[str] | None, ...]:
         return None, [*self._ids, *score_names(self._model.target)]
@@ -67,7 +68,10 @@ class Predictions(ResultTable):
     def report(self) -> Summary:
         scores, target = self.as_frame(), self._model.target
         lines = [f"For {self.table.describe()}", *(note for notes in self._unknowns() for note in notes)]
+        span = " within one year" if self._model.card.exposure else ""
         if target is not None and target.is_binary:
-            mean = scores["probability"].mean()
-            lines.append(f"The probability is that of {target.name} = {target.class_names[1]}; its mean is {mean:.1%}")
+            event, mean = f"{target.name} = {target.class_names[1]}", scores["probability"].mean()
+            lines.append(f"The probability is that of {event}{span}; its mean is {mean:.1%}")
+        elif span:
+            lines.append(f"The {'probabilities are' if target else 'prediction is the rate'} for one year")
         return Summary(f"Predictions of {self._model.card.description}", [*lines, Grid(scores, most_rows=10)])

@@ -13,6 +13,7 @@ from vinelang.learning.models.fitted import Fitted
 
 _FORMATS = {"estimate": ".4g", "std_error": ".3g", "z": ".2f", "t": ".2f", "p_value": ".4f", "importance": ".1%"}
 _FORMATS |= dict.fromkeys(("odds_ratio", "odds_low", "odds_high", "low", "high"), ".4g")
+_FORMATS |= dict.fromkeys(("rate_ratio", "ratio_low", "ratio_high"), ".4g")
 _MOST_LINES = 12
 
 
@@ -51,6 +52,9 @@ def _choice(tuning: pd.DataFrame) -> str:
 
 
 def _regression_figures(fitted: Fitted) -> str:
+    if fitted.method == "poisson":
+        dispersion = fitted.figures["scale"] ** 2
+        return f"Deviance {fitted.figures['objective']:,.1f}; dispersion {dispersion:.3g}, where the intervals assume 1"
     text = f"Residual scale {fitted.figures['scale']:.4g}"
     if "rows" not in fitted.tables:
         return text

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,30 +11,19 @@ import pandas as pd
 
 from vinelang.data.columns import require_column
 from vinelang.errors import InputError, counted, listing, spell_name
-from vinelang.estimation.arrays import Flags, Floats, Integers
+from vinelang.estimation.arrays import Flags, Floats
 from vinelang.learning.encoder import holds_numbers, numbers_of
+from vinelang.learning.experience import LONGEST_YEAR
 from vinelang.learning.formula import Terms
 from vinelang.learning.models.cases import Cases, Target, classes_of
 from vinelang.learning.models.guards import gives_away, looks_like_id
 from vinelang.results.learning.expressions import Expression, columns_in, inputs_from
-from vinelang.results.learning.formulas import Compiler
+from vinelang.results.learning.formulas import Compiled, Compiler
+from vinelang.results.learning.roles import Roles
 from vinelang.runtime.table import Table
 from vinelang.runtime.values import Formula
 
 _LARGEST = 1e30  # so that squares of products stay finite
-
-
-@dataclass(frozen=True, eq=False)
-class Roles:
-    """The columns that are no predictors. `weights` is a column's name, or the numbers themselves."""
-
-    ids: tuple[str, ...] = ()
-    weights: str | pd.Series | None = None
-    event: Any = None
-
-    @property
-    def columns(self) -> list[str]:
-        return [*self.ids, *([self.weights] if isinstance(self.weights, str) else [])]
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,20 +41,13 @@ class Training:
 def prepare(formula: Formula, table: Table, roles: Roles, *, classifies: bool) -> Training:
     for name in roles.columns:
         require_column(name, table.names())
-    compiler = Compiler(formula, table)
-    taken = {*roles.columns, *columns_in(compiler.response)}
-    free = [name for name in table.frame.columns if name not in taken]
-    suspects = free if compiler.has_rest else [name for name in free if name not in compiler.named and not roles.ids]
-    ids = [name for name in suspects if looks_like_id(name, table.frame[name], counters=classifies)]
-    compiled = compiler.compile([name for name in free if name not in ids])
-    ids = [name for name in ids if name not in compiled.sources]
-    notes = []
-    if left_out := [name for name in ids if compiler.has_rest and name not in compiler.named]:
-        notes.append(f"Left out as ids: {listing(left_out)}. To use one, name it in the formula")
-
+    compiler, notes = Compiler(formula, table), list[str]()
+    compiled, ids = _compile(compiler, table, roles, notes, counters=classifies)
+    if not classifies:
+        compiled = _without_log_exposure(compiled, roles.exposure_name(table))
     name, inputs = compiler.response_name, inputs_from(compiled.sources, table)
-    _refuse_unfit(compiled.terms, inputs)
-    response, weights = inputs_from({name: compiler.response}, table)[name], _weights(roles.weights, table)
+    refuse_unfit(compiled.terms, inputs)
+    response, weights = inputs_from({name: compiler.response}, table)[name], roles.weights_in(table)
     needed = [*(factor.source for factor in compiled.terms.offsets), *([] if classifies else inputs.columns)]
     usable = _usable_rows(inputs[list(dict.fromkeys(needed))].assign(**{name: response}), weights, notes)
     rows, target = np.flatnonzero(usable), None
@@ -72,7 +55,7 @@ def prepare(formula: Formula, table: Table, roles: Roles, *, classifies: bool) -
         target, outcomes = classes_of(name, response[usable], roles.event)
     else:
         outcomes = _numeric_response(name, response[usable])
-    groups = groups_of(table, roles.ids)
+    groups = roles.groups_in(table)
     cases = Cases(
         inputs if usable.all() else inputs[usable],
         outcomes,
@@ -80,25 +63,91 @@ def prepare(formula: Formula, table: Table, roles: Roles, *, classifies: bool) -
         None if groups is None else groups[rows],
         rows,
     )
+    if (exposure := roles.exposure_in(table)) is not None:
+        exposure = exposure[rows]
+        if target is not None and roles.exposure is not None:
+            exposure = counted_in_full(exposure, (outcomes == 1) & target.is_binary, notes)
+        cases = _with_exposure(cases, exposure, notes)
     if classifies:
         _refuse_giveaways(name, compiled.unnamed, cases)
         if gaps := _gap_counts(cases.inputs):
             notes.append(f"Empty cells: {gaps}")
-    return Training(compiled.terms, compiled.sources, cases, target, roles.ids or tuple(ids), tuple(notes))
+    return Training(compiled.terms, compiled.sources, cases, target, ids, tuple(notes))
 
 
-def groups_of(table: Table, names: tuple[str, ...]) -> Integers | None:
-    """A number for each row, the same where these columns are. None if no two rows share one."""
-    if not names:
-        return None
-    keys = pd.DataFrame({name: table.column(name).array for name in names})
-    groups = keys.groupby(list(keys.columns), sort=False).ngroup().to_numpy(float, copy=True)
-    alone = np.isnan(groups)
-    groups[alone] = len(groups) + np.arange(alone.sum())
-    return None if pd.Index(groups).is_unique else groups.astype(np.int64)
+def _compile(
+    compiler: Compiler, table: Table, roles: Roles, notes: list[str], *, counters: bool
+) -> tuple[Compiled, tuple[str, ...]]:
+    """The terms, with `.` standing for the columns that have no role; and the ids."""
+    taken, named_ids = {*roles.columns, *columns_in(compiler.response)}, roles.ids
+    labels: list[str] = []
+    if table.roles:
+        table.roles.refuse_as_target(list(columns_in(compiler.response)))
+        labels = [name for name in table.roles.labels if name in table.names() and name not in taken]
+        taken, named_ids = taken | table.roles.reserved, named_ids or table.roles.ids
+    free = [name for name in table.frame.columns if name not in taken]
+    suspects = free if compiler.has_rest else [name for name in free if name not in compiler.named and not named_ids]
+    ids = [name for name in suspects if looks_like_id(name, table.frame[name], counters=counters)]
+    compiled = compiler.compile([name for name in free if name not in ids])
+    ids = [name for name in (*labels, *ids) if name not in compiled.sources]
+    if left_out := [name for name in ids if compiler.has_rest and name not in compiler.named]:
+        notes.append(f"Left out as ids: {listing(left_out)}. To use one, name it in the formula")
+    notes += hindsight_notes(table, compiled.sources, table.names() if compiler.has_rest else ())
+    return compiled, named_ids or tuple(ids)
 
 
-def _refuse_unfit(terms: Terms, inputs: pd.DataFrame) -> None:
+def hindsight_notes(table: Table, sources: Mapping[str, Expression], offered: Collection[str]) -> list[str]:
+    """On the columns known only at exit: those of `offered` that stay out, and those that `sources` use by name."""
+    if table.roles is None:
+        return []
+    used = {name for expression in sources.values() for name in columns_in(expression)}
+    unused = set(offered) - used
+    outcomes = table.roles.outcomes.difference(table.roles.made.columns, table.roles.at_exit)
+    notes = {
+        "Left out as known only at exit": table.roles.explained(unused),
+        "Left out as made from the event or the exposure": listing(sorted(outcomes & unused)),
+        "Named, though known only at exit, so the result has hindsight": table.roles.explained(used),
+    }
+    return [f"{heading}: {names}" for heading, names in notes.items() if names]
+
+
+def _without_log_exposure(compiled: Compiled, exposure: str | None) -> Compiled:
+    """`offset(log(exposure))`, as one writes it in R, says again what the exposure already does."""
+    repeats = ["call", "log", ["column", exposure]]
+    offsets = tuple(each for each in compiled.terms.offsets if compiled.sources[each.source] != repeats)
+    terms = replace(compiled.terms, offsets=offsets)
+    return replace(
+        compiled, terms=terms, sources={each.source: compiled.sources[each.source] for each in terms.factors}
+    )
+
+
+def counted_in_full(exposure: Floats, happened: Flags, notes: list[str]) -> Floats:
+    """The exposure that makes a classifier's probability one for a year."""
+    if exposure.max() > LONGEST_YEAR:
+        raise InputError(
+            f"the exposure reaches {exposure.max():g}, and a classifier takes at most one year on a row",
+            "give it in years and cut the policies up with `expose`, or use `regress ... using poisson`",
+            about="exposure",
+        )
+    if raised := int(np.count_nonzero(happened & (exposure < 1))):
+        notes.append(f"An event counts a full year, which raises the exposure on {counted(raised, 'row')}")
+    return np.where(happened, 1.0, exposure)
+
+
+def _with_exposure(cases: Cases, exposure: Floats, notes: list[str]) -> Cases:
+    unexposed = exposure == 0
+    if events := int(np.count_nonzero(cases.response[unexposed])):
+        message = f"the exposure is 0 on {counted(events, 'row')} with an event"
+        raise InputError(message, "correct those rows, or leave them out with `filter`", about="exposure")
+    if unexposed.all():
+        raise InputError("the exposure is 0 on every row", "give it in years", about="exposure")
+    if unexposed.any():
+        notes.append(f"Left out {counted(int(unexposed.sum()), 'row')} of exposure 0")
+    cases, exposure = cases.only(~unexposed), exposure[~unexposed]
+    return replace(cases, weights=cases.weights * exposure, exposure=exposure)
+
+
+def refuse_unfit(terms: Terms, inputs: pd.DataFrame) -> None:
     for factor in terms.factors:
         column = inputs[factor.source]
         if (factor.coding in ("bins", "spline") or factor in terms.offsets) and not holds_numbers(column):
@@ -108,21 +157,6 @@ def _refuse_unfit(terms: Terms, inputs: pd.DataFrame) -> None:
             message = f"`{factor.source}` is infinite or past {_LARGEST:g} on {counted(infinite, 'row')}"
             hint = "leave those rows out with `filter`, or shift the column, as in `log(x + 1)`"
             raise InputError(message, hint, about=factor.source)
-
-
-def _weights(given: str | pd.Series | None, table: Table) -> Floats:
-    if given is None:
-        return np.ones(len(table.frame))
-    column = table.column(given) if isinstance(given, str) else given
-    if not column.index.equals(table.frame.index):
-        raise InputError(
-            "the weights have other rows than the table", "`derive` them, and name that column", about="weights"
-        )
-    weights = numbers_of(column) if column.dtype.kind in "iufb" else np.full(len(column), np.nan)
-    if faulty := int(np.count_nonzero(~(weights >= 0))):
-        message = f"the weight is missing, negative or no number on {counted(faulty, 'row')}"
-        raise InputError(message, "correct those rows, or leave them out with `filter`", about="weights")
-    return weights
 
 
 def _usable_rows(needed: pd.DataFrame, weights: Floats, notes: list[str]) -> Flags:

@@ -18,11 +18,12 @@ from vinelang.estimation.arrays import Floats, Integers
 from vinelang.learning import validation
 from vinelang.learning.metrics import Scored
 from vinelang.learning.models.cases import Cases, Target
-from vinelang.learning.models.recipes import ClassifierRecipe, RegressionRecipe
+from vinelang.learning.models.recipes import PoissonRecipe, Recipe
 from vinelang.parallel import parallel_map
 from vinelang.results.learning.models import Model, WrittenModel
 from vinelang.results.learning.predictions import score_columns
-from vinelang.results.learning.training import groups_of
+from vinelang.results.learning.roles import assumed_rates, groups_of
+from vinelang.results.learning.splits import Splits, out_of_time, stratified
 from vinelang.results.result import Result, by_label, once, part
 from vinelang.runtime.calls import Invocation
 from vinelang.runtime.table import Table
@@ -33,45 +34,82 @@ if TYPE_CHECKING:
 
 _BASE = "(base rate)"
 _FORMATS = {"error": ".2%", "error_sd": ".2%", "auc": ".3f", "log_loss": ".4f", "brier": ".4f", "lift": ".2f"}
+_FORMATS |= {"ae": ".3f"}
 
 
 @dataclass(frozen=True, eq=False)
 class FoldFitter:
     """The work of one model on one fold, as plain data for the parallel map."""
 
-    models: Mapping[str, tuple[ClassifierRecipe | RegressionRecipe, Cases]]
-    folds: Integers
+    models: Mapping[str, tuple[Recipe, Cases]]
+    splits: Splits
 
     def __call__(self, task: tuple[str, int]) -> Floats:
         label, fold = task
         recipe, cases = self.models[label]
         try:
-            return recipe.fit(cases.only(self.folds != fold)).predict(cases.inputs[self.folds == fold])
+            scores = recipe.fit(cases.only(self.splits.training(fold))).predict(cases.inputs[self.splits.testing(fold)])
         except InputError as error:
             raise InputError(
                 f"`{label}` fails in fold {fold + 1}: {error.message}", *error.hints, about=label
             ) from None
+        return _two_classes(scores[:, 0]) if isinstance(recipe, PoissonRecipe) else scores
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How to hold rows out: in `folds` that keep `by` together, or if there are `cuts`, by `time`."""
+
+    folds: int
+    by: tuple[str, ...]
+    seed: int
+    cuts: Sequence[Any]
+    time: str | None
 
 
 class Validation(Result):
+    """`assumptions` name columns of rates, which are scored as they stand."""
+
     kind = Kind.VALIDATION
 
     def __init__(
-        self, call: Invocation, models: Sequence[Model], folds: int, by: tuple[str, ...], costs: Any, seed: int
+        self, call: Invocation, models: Sequence[Model], assumptions: Sequence[str], plan: Plan, costs: Any
     ) -> None:
         super().__init__(call, models[0].table, models)
-        labelled = by_label(models, _BASE)
+        labelled = by_label(models, _BASE, *assumptions)
         self._models = {label: _classifier(label, model) for label, model in labelled.items()}
         self._first = next(iter(self._models.values()))
-        assert self._first.target is not None
-        self._target, self._cases = self._first.target, self._first.training.cases
+        targets = (model.target for model in self._models.values() if model.target)
+        self._target, self._cases = next(targets, Target("event", (False, True))), self._first.training.cases
+        self._labels = self._cases.response.astype(np.int64)
         for label, model in self._models.items():
             self._refuse_unfit(label, model)
-        self._by, self._groups = by, self._grouping(by)
+        self._assumed = {name: self._assumption(name, call.current.get(Kind.TABLE)) for name in assumptions}
+        self._groups = self._grouping(plan.by)
         self._costs = None if costs is None else _costs_by_class(costs, self._target)
-        self._folds = self._assign(folds, seed)
-        every = [model.training.cases.weights for model in self._models.values()]
-        self._weights = every[0] if all(np.array_equal(every[0], each) for each in every) else np.ones(len(every[0]))
+        if plan.cuts:
+            self._splits = out_of_time(self.table, self._cases, plan.cuts, plan.time)
+        else:
+            unit = listing(plan.by) or ("policy" if self.table.roles else "id")
+            self._splits = stratified(self._labels, self._groups, unit, plan.folds, plan.seed)
+        self._folds = self._splits.folds[self._splits.tested]
+        self._weights, exposure = self._cases.weights, self._cases.exposure
+        if not all(np.array_equal(self._weights, each.training.cases.weights) for each in self._models.values()):
+            self._weights = np.ones(len(self._labels)) if exposure is None else exposure
+
+    def _assumption(self, name: str, current: Table | None) -> Floats:
+        """It may have been joined to the models' table since they were written."""
+        table = self.table
+        is_later = current and current.lineage == table.lineage and current.frame.index.equals(table.frame.index)
+        if current and is_later and name not in table.names():
+            table = current
+        if name not in table.names():
+            hint = suggestion(name, [*self._models, *table.names()], "models and columns")
+            raise InputError(f"there is no model `{name}`, and the models' table has no such column", hint, about=name)
+        if not self._target.is_binary:
+            raise InputError("a column of assumed rates serves two classes", "choose one with `event=`", about=name)
+        scored = table.changed(table.frame[[name]].iloc[self._cases.rows]) if name in table.frame.columns else table
+        return _two_classes(assumed_rates(name, scored, name, are_chances=True))
 
     def _refuse_unfit(self, label: str, model: WrittenModel) -> None:
         first, cases = next(iter(self._models)), model.training.cases
@@ -81,6 +119,9 @@ class Validation(Result):
         if not (np.array_equal(cases.rows, self._cases.rows) and np.array_equal(cases.response, self._cases.response)):
             message = f"`{label}` has another outcome, event or set of rows than `{first}`"
             raise InputError(message, "validate them apart, or give them the same left side and `event`", about=label)
+        if not np.array_equal(cases.exposure, self._cases.exposure):  # type: ignore[arg-type]
+            message = f"`{label}` has another exposure than `{first}`"
+            raise InputError(message, "give them the same `exposure`, or validate them apart", about=label)
         if any(isinstance(seen, Table) and seen.lineage == self.table.lineage for seen in model.fits_read()):
             message = f"`{label}` holds a value read from a fit to the same data, so it would look ahead"
             hint = "write that setting as a plain number, or let `tune(...)` choose it inside each fold"
@@ -90,25 +131,10 @@ class Validation(Result):
         for name in by:
             require_column(name, self.table.names())
         if by:
-            groups = groups_of(self.table, by)
+            groups = groups_of([self.table.column(name) for name in by])
             return None if groups is None else groups[self._cases.rows]
         own = (model.training.cases.groups for model in self._models.values())
         return next((groups for groups in own if groups is not None), None)
-
-    def _assign(self, count: int, seed: int) -> Integers:
-        labels = self._cases.response
-        units = len(labels) if self._groups is None else len(np.unique(self._groups))
-        if count > units:
-            message = (
-                f"{count} folds need as many {'rows' if self._groups is None else 'groups'}, and there are {units}"
-            )
-            raise InputError(message, "use fewer folds", about="folds")
-        folds = validation.assign_folds(labels, self._groups, count, seed)
-        if any(np.ptp(labels[folds != fold]) == 0 for fold in range(count)):
-            raise InputError(
-                "holding out one fold leaves only one class to learn from", "it needs more rows of the rarer class"
-            )
-        return folds
 
     @once
     def _scored(self) -> dict[str, Scored]:
@@ -117,25 +143,34 @@ class Validation(Result):
             label: (each.recipe, replace(each.training.cases, groups=self._groups))
             for label, each in self._models.items()
         }
-        tasks = list(product(work, range(self._folds.max() + 1)))
+        tasks = list(product(work, range(self._splits.count)))
         outcomes = self._output.progress(
-            parallel_map(FoldFitter(work, self._folds), tasks, self._jobs), len(tasks), "folds"
+            parallel_map(FoldFitter(work, self._splits), tasks, self._jobs), len(tasks), "folds"
         )
-        held_out = {label: np.empty((len(self._folds), len(self._target.classes))) for label in work}
+        held_out = {label: np.empty((len(self._labels), len(self._target.classes))) for label in work}
         for (label, fold), probabilities in zip(tasks, outcomes, strict=True):
-            held_out[label][self._folds == fold] = probabilities
-        return {label: Scored(each, self._cases.response, self._weights) for label, each in held_out.items()}
+            held_out[label][self._splits.testing(fold)] = probabilities
+        return {label: self._tested(each) for label, each in (held_out | self._assumed).items()}
+
+    def _tested(self, probabilities: Floats) -> Scored:
+        return Scored(probabilities, self._labels, self._weights).rows(self._splits.tested)
+
+    def _compared(self, models: Mapping[str, Scored], folds: pd.DataFrame) -> pd.DataFrame:
+        table = validation.comparison(models, folds, self._costs)
+        if self._target.is_binary and (self._cases.exposure is not None or self._splits.out_of_time or self._assumed):
+            table["ae"] = [each.actual_to_expected for each in models.values()]
+        return table
 
     def compute(self) -> None:
         self._scored()
 
     @once
     def _base(self) -> pd.DataFrame:
-        base = {
-            _BASE: validation.base_rates(self._cases.response, len(self._target.classes), self._weights, self._folds)
-        }
-        table = validation.comparison(base, validation.by_fold(base, self._folds, self._costs), self._costs)
-        return table.assign(auc=0.5, lift=1.0)
+        """What knowing only the shares of the classes in the training rows achieves."""
+        trainings, classes = map(self._splits.training, range(self._splits.count)), len(self._target.classes)
+        totals = np.array([np.bincount(self._labels, self._weights * rows, classes) for rows in trainings])
+        base = {_BASE: self._tested((totals / totals.sum(axis=1, keepdims=True))[self._splits.folds])}
+        return self._compared(base, validation.by_fold(base, self._folds, self._costs)).assign(auc=0.5, lift=1.0)
 
     @part
     def folds(self) -> pd.DataFrame:
@@ -144,16 +179,18 @@ class Validation(Result):
     @part
     def summary(self) -> pd.DataFrame:
         base = self._base().iloc[0]
-        table = validation.comparison(self._scored(), self.folds, self._costs)
+        table = self._compared(self._scored(), self.folds)
         return table.assign(base_error=base["error"], base_log_loss=base["log_loss"])
 
     @part
     def predictions(self) -> pd.DataFrame:
         shared = {
-            "row": self._cases.rows + 1,
+            "row": self._cases.rows[self._splits.tested] + 1,
             "fold": self._folds + 1,
-            "actual": self._target.spelt(self._cases.response),
+            "actual": self._target.spelt(self._labels[self._splits.tested]),
         }
+        if self._cases.exposure is not None:
+            shared["exposure"] = self._cases.exposure[self._splits.tested]
         pieces = []
         for label, scored in self._scored().items():
             decisions = (scored.probabilities * (1 if self._costs is None else self._costs)).argmax(axis=1)
@@ -168,27 +205,29 @@ class Validation(Result):
         return pd.concat(tables, names=["model"]).reset_index("model").reset_index(drop=True)
 
     def axes(self, part: str) -> tuple[Sequence[str] | None, ...] | None:
-        return (list(self._models), None) if part == "summary" else None
+        return ([*self._models, *self._assumed], None) if part == "summary" else None
 
     def as_frame(self) -> pd.DataFrame:
         return self.summary
 
     def _basis(self) -> str:
-        together = "" if self._groups is None else f", each {listing(self._by) or 'id'} in one fold,"
-        return f"{self._folds.max() + 1} stratified folds{together} of {self.table.describe()}"
+        return f"{self._splits.description} {self.table.describe()}"
 
     def report(self) -> Summary:
         summary = self.summary
         shown = pd.concat([summary, self._base()])[[name for name in (*_FORMATS, "cost") if name in summary]]
+        shown = shown.drop(columns="error_sd") if self._splits.count == 1 else shown
         shown.index = pd.Index(shortened(shown.index), name="model")
         notes = dict.fromkeys(note for model in self._models.values() for note in model.training.notes)
         body: list[str | Grid] = [self._basis(), *self._first.outcome_lines(), *notes, Grid(shown, _FORMATS)]
-        if self._groups is None:
+        if self._groups is None and not (self._splits.out_of_time or self.table.roles):
             repeating = [
                 name for name in self._first.training.ids if self.table.column(name).dropna().duplicated().any()
             ]
             body += [f"`{name}` repeats: `by={spell_name(name)}` would keep its rows in one fold" for name in repeating]
-        if len(summary) > 1:
+        if len(summary) > 1 and (self._cases.exposure is not None or self._splits.count == 1):
+            body.append(f"Lowest log loss: {summary['log_loss'].idxmin()}")
+        elif len(summary) > 1:
             is_best = summary["error"] <= summary["error"].min() + 1e-12
             best, near = (listing(list(summary.index[each]), 20) for each in (is_best, summary["near_best"] & ~is_best))
             won = listing([f"{label} {count}" for label, count in summary["folds_won"].items() if count], 20)
@@ -212,7 +251,7 @@ class Validation(Result):
     def _draw_curve(self, figure: Figure, picture: str) -> None:
         from vinelang.display.validation_charts import CURVES
 
-        CURVES[picture](figure, self._scored(), f"Held-out rows, in {self._basis()}")
+        CURVES[picture](figure, self._scored(), f"Held-out rows. {self._basis()}")
 
     def draw_lift(self, figure: Figure) -> None:
         self._draw_curve(figure, "lift")
@@ -228,9 +267,16 @@ def _classifier(label: str, model: Model) -> WrittenModel:
     if not isinstance(model, WrittenModel):
         message = f"`{label}` is a saved model, which cannot be fitted again on each fold"
         raise InputError(message, "validate the `classify` statement that made it", about=label)
-    if model.target is None:
-        raise InputError(f"`{label}` is a regression", "`validate` compares models from `classify`", about=label)
+    if model.target is None and not (model.card.gives_rates and np.isin(model.training.cases.response, (0, 1)).all()):
+        hint = "`validate` compares models from `classify`, and `poisson` models of an outcome that is 0 or 1"
+        raise InputError(f"`{label}` is a regression", hint, about=label)
     return model
+
+
+def _two_classes(rates: Floats) -> Floats:
+    """An event counts a full year of exposure, so its yearly rate is its probability."""
+    chances = np.minimum(rates, 1)
+    return np.column_stack([1 - chances, chances])
 
 
 def _costs_by_class(costs: float | Mapping[str, float], target: Target) -> Floats:
