@@ -71,7 +71,7 @@ class PolicyFile:
         years, in_force = policies.exposed(last_day), never_ended(policies)
         exits = self._sources["end"] | self._sources["event"]
         columns = self._frame.drop(columns=[*self._ids, EVENT], errors="ignore")
-        at_exit = known_at_exit(columns, self._table.origins, self._sources["start"], exits, in_force)
+        at_exit = known_at_exit(columns, self._table.origins, self._sources["start"], exits, policies)
         roles = replace(
             self._roles(years),
             at_exit=at_exit,

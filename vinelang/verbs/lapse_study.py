@@ -106,8 +106,12 @@ def experience(
     from vinelang.results.learning.experience import Experience
     from vinelang.results.learning.roles import Roles
 
+    table = table_to_score(call, using, on)
+    if on is not None and (later := sorted(columns_read(formula.node, on) - set(table.names()))):
+        hint = "to study the current table, name it and write `on name`; or make the column before the model"
+        raise InputError(f"`{later[0]}` is in the current table, but not in the model's", hint, about=later[0])
     roles = Roles(**given, finds_exposure="exposure" not in call.given)
-    return Experience(call, table_to_score(call, using, on), formula, roles, using, expected, level)
+    return Experience(call, table, formula, roles, using, expected, level)
 
 
 VERBS = (expose, experience)

@@ -15,6 +15,8 @@ from vinelang.estimation.arrays import Floats, Integers
 from vinelang.learning.encoder import numbers_of
 from vinelang.runtime.table import Table
 
+LARGEST = 1e30  # so that squares of products stay finite
+
 PerRow: TypeAlias = str | pd.Series  # a column's name, or the numbers themselves
 
 
@@ -68,6 +70,8 @@ def amounts(given: PerRow, table: Table, option: str, noun: str) -> Floats:
     if faulty := int(np.count_nonzero(~(numbers >= 0))):
         message = f"the {noun} is missing, negative or no number on {counted(faulty, 'row')}"
         raise InputError(message, "correct those rows, or leave them out with `filter`", about=option)
+    if numbers.max() > LARGEST:
+        raise InputError(f"the {noun} is past {LARGEST:g} on some rows", "give it in larger units", about=option)
     return numbers
 
 

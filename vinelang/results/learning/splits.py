@@ -72,11 +72,9 @@ def out_of_time(table: Table, cases: Cases, cuts: Sequence[Any], time: str | Non
         raise InputError(f"there is no row to {task}", hint, about="split")
     if np.ptp(cases.response[folds < 0]) == 0:
         raise InputError(f"the rows up to {spell(cuts[0])} hold only one class", "split later", about="split")
-    by = f"{' and '.join(clocks)} up to {listing([*map(spell, cuts)])}{' in turn' * (len(cuts) > 1)}"
-    start = f"{counted(int(sizes[0]), 'row')}{' and more' * (len(cuts) > 1)}"
-    return Splits(
-        folds, True, f"Out of time: trained on {start} with {by}, tested on {sizes[1:].sum():,} later rows of"
-    )
+    turns = f", then anew up to {listing([*map(spell, cuts[1:])])}," if cuts[1:] else ""
+    past = f"{counted(int(sizes[0]), 'row')} with {' and '.join(clocks)} up to {spell(cuts[0])}{turns}"
+    return Splits(folds, True, f"Out of time: trained on {past} and tested on {sizes[1:].sum():,} later rows of")
 
 
 def _clocks(table: Table, time: str | None) -> dict[str, pd.Series]:

@@ -19,11 +19,9 @@ from vinelang.learning.models.cases import Cases, Target, classes_of
 from vinelang.learning.models.guards import gives_away, looks_like_id
 from vinelang.results.learning.expressions import Expression, columns_in, inputs_from
 from vinelang.results.learning.formulas import Compiled, Compiler
-from vinelang.results.learning.roles import Roles
+from vinelang.results.learning.roles import LARGEST, Roles
 from vinelang.runtime.table import Table
 from vinelang.runtime.values import Formula
-
-_LARGEST = 1e30  # so that squares of products stay finite
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,7 +104,8 @@ def hindsight_notes(table: Table, sources: Mapping[str, Expression], offered: Co
     notes = {
         "Left out as known only at exit": table.roles.explained(unused),
         "Left out as made from the event or the exposure": listing(sorted(outcomes & unused)),
-        "Named, though known only at exit, so the result has hindsight": table.roles.explained(used),
+        "Named, though known only at exit, so the result has hindsight": table.roles.explained(used)
+        or listing(sorted(table.roles.outcomes & used)),
     }
     return [f"{heading}: {names}" for heading, names in notes.items() if names]
 
@@ -153,8 +152,8 @@ def refuse_unfit(terms: Terms, inputs: pd.DataFrame) -> None:
         if (factor.coding in ("bins", "spline") or factor in terms.offsets) and not holds_numbers(column):
             message = f"`{factor.name}` needs numbers, and `{factor.source}` holds none"
             raise InputError(message, "use the column as it is, or correct its cells", about=factor.source)
-        if column.dtype.kind == "f" and (infinite := int((column.abs() > _LARGEST).sum())):
-            message = f"`{factor.source}` is infinite or past {_LARGEST:g} on {counted(infinite, 'row')}"
+        if column.dtype.kind == "f" and (infinite := int((column.abs() > LARGEST).sum())):
+            message = f"`{factor.source}` is infinite or past {LARGEST:g} on {counted(infinite, 'row')}"
             hint = "leave those rows out with `filter`, or shift the column, as in `log(x + 1)`"
             raise InputError(message, hint, about=factor.source)
 
@@ -180,9 +179,9 @@ def _gap_counts(frame: pd.DataFrame) -> str:
 def _numeric_response(name: str, column: pd.Series) -> Any:
     if column.dtype.kind not in "iufb":
         raise InputError(f"`{name}` holds no numbers", "for classes, use `classify`", about=name)
-    if not (np.abs(numbers := numbers_of(column)) <= _LARGEST).all():
+    if not (np.abs(numbers := numbers_of(column)) <= LARGEST).all():
         raise InputError(
-            f"`{name}` is infinite or past {_LARGEST:g} on some rows", "leave them out with `filter`", about=name
+            f"`{name}` is infinite or past {LARGEST:g} on some rows", "leave them out with `filter`", about=name
         )
     return numbers
 

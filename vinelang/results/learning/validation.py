@@ -96,6 +96,8 @@ class Validation(Result):
         self._weights, exposure = self._cases.weights, self._cases.exposure
         if not all(np.array_equal(self._weights, each.training.cases.weights) for each in self._models.values()):
             self._weights = np.ones(len(self._labels)) if exposure is None else exposure
+        if exposure is not None:  # yearly rates seldom pass a half, so the models' errors tie
+            self.pictures = list(dict.fromkeys(["calibration", *self.pictures]))
 
     def _assumption(self, name: str, current: Table | None) -> Floats:
         """It may have been joined to the models' table since they were written."""
