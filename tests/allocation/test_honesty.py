@@ -129,3 +129,15 @@ def test_a_summary_says_where_the_test_is_not_what_it_seems(prices):
     assert session.run("bt.summary[p, sharpe]") == backtest.summary.loc["p", "sharpe"]
     session.run("portfolio fixed([AAPL=60%, KO=30%])")
     assert "add up to 90.00%" in session.warnings[0].message
+
+
+def test_a_table_filtered_by_a_fit_cannot_be_backtested(prices, fault):
+    script = "returns\nfilter not outliers(using=covariance).outlier\nbacktest portfolio(equal)"
+    assert "look ahead" in fault(script, prices=prices)
+
+
+def test_what_a_def_reads_from_a_fit_counts_only_where_it_goes(prices, fault):
+    start = "returns\ndef mean_of(m) { return mean(m.location) * 52 }\n"
+    assert "look ahead" in fault(start + "backtest portfolio(target=mean_of(covariance()))", prices=prices)
+    harmless = "def test() {\n  show mean_of(covariance())\n  backtest portfolio(equal)\n}\ntest"
+    assert len(vinelang.run(start + harmless, prices=prices).returns) == len(prices) - 201

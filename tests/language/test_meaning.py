@@ -163,3 +163,12 @@ def test_seeds():
 def test_recipes_can_be_pickled(session):
     recipe = session.run("p = portfolio minvar using vine(D(order=[KO, XOM, AAPL, MSFT]))")
     pd.testing.assert_series_equal(pickle.loads(pickle.dumps(recipe)).weights, recipe.weights)
+
+
+def test_a_model_written_inside_predict_is_not_trained_on_the_scored_table():
+    session = vinelang.Session()
+    session.run(
+        "new = simulate annuities(200) seed=2\nsimulate annuities(500)\nm = classify lapse ~ moneyness using logistic"
+    )
+    inline = session.run("predict classify(lapse ~ moneyness, using=logistic) on new")
+    pd.testing.assert_frame_equal(inline, session.run("predict m on new"))

@@ -182,3 +182,8 @@ def test_a_stale_price_at_a_periods_end_is_named(cli, folder, prices):
     gappy.loc["1994-03-10":"1994-03-31", "KO"] = np.nan
     gappy.to_csv(folder / "gappy.csv")
     assert "KO (1994-03-25)" in cli('p = load "gappy.csv"\nreturns every=month')[1]
+
+
+def test_transform_takes_the_benchmark_along(prices):
+    benchmark = vinelang.run("returns benchmark=SP500\nt = transform it - 1%\nt.benchmark", prices=prices)
+    np.testing.assert_allclose(benchmark, prices.SP500.pct_change().iloc[1:] - 0.01)

@@ -15,11 +15,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vinelang.estimation.arrays import Floats, Integers, Singles
+from vinelang.estimation.compiled import bare_kernel
 from vinelang.learning.admission import LARGEST_VALUE
 from vinelang.learning.blockwise import BlockwiseClassifier
 from vinelang.learning.classifiers import Arrays
 from vinelang.learning.dataset import Dataset
-from vinelang.learning.kernels import bare_kernel
 from vinelang.learning.moments import mean_and_spread
 from vinelang.learning.probability import best_blend, blended, class_prior
 from vinelang.learning.stored import require, stored_floats, stored_integers, stored_prior

@@ -79,7 +79,9 @@ class Backtest(Result):
             raise InputError(message, "rebuild them all on one table with `on`", about=label)
         if any(isinstance(seen, Table) and self._overlaps(seen) for seen in portfolio.fits_read()):
             message = f"`{label}` holds a value read from a fit to the same data, so it would look ahead"
-            raise InputError(message, "write that setting as a plain number or a choice", about=label)
+            raise InputError(
+                message, "keep fits out of its settings, and out of the columns and filters of its table", about=label
+            )
         columns, risk, window = list(self._values.columns), portfolio.model.spec, self._schedule.window
         mandate = portfolio.spec.mandate(self.table, columns)
         if mandate.needs_model:

@@ -57,7 +57,7 @@ def _extreme(statistic: str, call: Invocation, values: list[Any]) -> Any:
         return _reduce(statistic, call, values[0], (Kind.NUMBER, Kind.DATE, Kind.TEXT))
     columns = _side_by_side(*values)
     _require_one_kind(statistic, columns)
-    both = pd.concat(columns, axis="columns", ignore_index=True)
+    both = pd.concat(columns, axis="columns", ignore_index=True, sort=False)
     result = both.agg(statistic, axis="columns").mask(both.isna().any(axis="columns"))
     return _like(_widest(values), result)
 

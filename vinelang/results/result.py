@@ -77,10 +77,10 @@ class Result(Value):
         return Unknown(part.kind, axes=self.axes(part.name))
 
     def fits_read(self) -> frozenset[TableValue]:
-        return self._fits_read
+        return self._fits_read | self.table.fits_read()
 
     def fitted_to(self) -> frozenset[TableValue]:
-        return self._fits_read | {self.table}
+        return self.fits_read() | {self.table}
 
     def __repr__(self) -> str:
         return f"<{self.kind.noun}: {self.label}>"

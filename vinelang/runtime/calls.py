@@ -155,6 +155,8 @@ def _run_once(work: Callable[[], Any], call: Invocation, frame: Frame) -> Any:
     signature, run = call.signature, frame.run
     place = (*frame.place, call.node.span, signature.name)
     value = run.rehearsed.pop(place) if run.stage is Stage.PERFORM and place in run.rehearsed else work()
+    if isinstance(value, TableValue):
+        value = value.having_read(frozenset(call.fits_read))
     if run.stage is Stage.REHEARSE and signature.gives is not Kind.ANY and not isinstance(value, Unknown):
         run.rehearsed[place] = value
     if signature.eager and run.stage is Stage.PERFORM:

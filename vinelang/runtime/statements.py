@@ -48,9 +48,14 @@ def run_block(statements: Sequence[nodes.Node], frame: Frame) -> Any:
     value = None
     for statement in statements:
         _count_step(statement, frame)
-        # Inside a def, what was read from fits adds up, and comes out with the def's value.
-        own = frame if frame.callers else replace(frame, fits_read=set())
-        value = own.attempt(partial(_run_or_mend, statement, own))
+        own = replace(frame, fits_read=set())
+        try:
+            value = own.attempt(partial(_run_or_mend, statement, own))
+        except Returned:
+            frame.fits_read |= own.fits_read
+            raise
+        if statement is statements[-1]:  # what a value was read from comes out with it
+            frame.fits_read |= own.fits_read
     return value
 
 
@@ -207,9 +212,9 @@ def _loop(statement: nodes.For, frame: Frame) -> Any:
     if rounds > MAX_ROUNDS:
         message = f"this loop would run more than the limit of {MAX_ROUNDS:,} rounds"
         raise Exhausted(fault(statement.items.span, message, "work on whole columns instead of looping over rows"))
-    value = None
+    value, fits_read = None, frozenset(frame.fits_read)
     for round_, item in enumerate(items.values() if isinstance(items, dict) else items):
-        frame.scope.variables[statement.target] = Binding(plain(item), frozenset(frame.fits_read))
+        frame.scope.variables[statement.target] = Binding(plain(item), fits_read)
         value = run_block(statement.body, replace(frame, place=(*frame.place, statement, round_), rounds=rounds))
     return value
 
@@ -248,7 +253,7 @@ def call_definition(definition: Definition, arguments: dict[str, Any], node: nod
         else:
             message = f"`{definition.node.name}` needs `{parameter.name}`"
             raise fault(node.callee.span, message, f"add `{parameter.name}=...`")
-        scope.variables[parameter.name] = Binding(value)
+        scope.variables[parameter.name] = Binding(value, frozenset(frame.fits_read))
     try:
         return run_block(definition.node.body, frame)
     except Returned as returned:

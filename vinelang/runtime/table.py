@@ -42,6 +42,7 @@ class Table(TableValue):
     groups: Any = None  # inside `summarize`, the group of each row
     roles: ExposureRoles | None = None  # from `expose`
     origins: Origins = field(default_factory=dict)
+    fits: frozenset[TableValue] = frozenset()  # the tables whose fits went into this one
     notes: tuple[str, ...] = ()
     lineage: UUID = field(default_factory=uuid4)  # shared by all tables made from the same data
 
@@ -68,6 +69,12 @@ class Table(TableValue):
         if self is BLANK:
             raise InputError("this model was written without a table", CURRENT_KINDS[Kind.TABLE])
         return numeric_values(self.frame)
+
+    def fits_read(self) -> frozenset[TableValue]:
+        return self.fits
+
+    def having_read(self, fits: frozenset[TableValue]) -> Table:
+        return self if fits <= self.fits else replace(self, fits=self.fits | fits)
 
     def changed(self, frame: pd.DataFrame, *notes: str, **details: Any) -> Table:
         return replace(self, frame=frame, notes=notes, **details)

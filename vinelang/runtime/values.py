@@ -194,6 +194,10 @@ class TableValue(Value):
         """The names that an expression may use as columns."""
         raise NotImplementedError
 
+    def having_read(self, fits: frozenset[TableValue]) -> TableValue:
+        """This table, known to hold or to be filtered by values from fits to those tables."""
+        raise NotImplementedError
+
     def column(self, name: str) -> Any:
         raise NotImplementedError
 

@@ -94,7 +94,7 @@ def _verify_experience(call: Invocation, formula: Any, using: Any, expected: Any
     replace(WEIGHTS, doc="An amount, such as the sum assured, for rates by amount."),
     EVENT_CLASS,
     number("level", "The confidence of the intervals.", 0.95, low=0.5, high=0.9999),
-    replace(REBUILD_ON, doc="The table to study; by default the model's own, else the current one."),
+    replace(REBUILD_ON, doc="The table to study; by default the model's own, else the current one.", scored=True),
     verify=_verify_experience,
     gives=Kind.RESULT_TABLE,
     pictures=("rates", "ae"),

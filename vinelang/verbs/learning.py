@@ -296,7 +296,11 @@ def _verify_predict(call: Invocation, model: Any, using: Any, **_others: Any) ->
         positional=True,
     ),
     Slot("using", "Another way to name the model.", (Kind.MODEL,), default=None),
-    replace(REBUILD_ON, doc="The table to score; by default the model's own, and for a saved model the current one."),
+    replace(
+        REBUILD_ON,
+        doc="The table to score; by default the model's own, and for a saved model the current one.",
+        scored=True,
+    ),
     verify=_verify_predict,
     gives=Kind.RESULT_TABLE,
     example="simulate annuities(600)\nclassify lapse ~ . using c45\npredict on simulate(annuities(50), seed=2)",

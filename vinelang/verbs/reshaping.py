@@ -93,7 +93,7 @@ def _check_transform(call: Invocation, expression: Deferred | Unknown, on: Any) 
 
 
 @verb(
-    "Rewrite every numeric column with one expression. Other columns that it names have their old values.",
+    "Rewrite every numeric column, and last any benchmark, with one expression. Other columns that it names have their old values.",
     Slot(
         "expression",
         "In it, `it` is the column, `previous` the numeric column before (missing for the first), and `position` "
@@ -124,7 +124,12 @@ def transform(call: Invocation, expression: Deferred, on: Table) -> Table:
         hint = "`previous` is missing there; write `if(position == 1, it, ...)`, or drop the column"
         call.warn(f"the first column, {first}, is now empty", hint)
     frame = pd.DataFrame({name: new.get(name, column) for name, column in on.frame.items()})
-    table, sources = on.changed(frame, altered=on.holds is not None, truth=None), columns_read(expression.node, on)
+    benchmark = on.benchmark
+    if benchmark is not None:  # so that excess returns are compared with excess returns
+        value = expression.evaluate(expression.node, _NUMBERS, it=benchmark, previous=previous, position=len(new) + 1)
+        benchmark = as_column(value, on).astype(float).rename(benchmark.name)
+    table = on.changed(frame, altered=on.holds is not None, truth=None, benchmark=benchmark)
+    sources = columns_read(expression.node, on)
     for name in new if sources else ():
         table = table.traced(name, {name, *sources})
     return table

@@ -7,7 +7,7 @@ The largest child comes last and overwrites its parent, which keeps the stack sh
 import numpy as np
 
 from vinelang.estimation.arrays import Floats, Integers
-from vinelang.learning.kernels import bare_kernel
+from vinelang.estimation.compiled import bare_kernel
 from vinelang.learning.trees.layout import MISSING, ROW_MASK, Growth, Sample, Scratch, Segments, Tree
 from vinelang.learning.trees.splits import NO_SPLIT, ROUNDING, categorical_split, numeric_split
 from vinelang.learning.trees.walking import branch_of, fraction_down

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vinelang.estimation.arrays import Floats, Integers
-from vinelang.learning.kernels import bare_kernel
+from vinelang.estimation.compiled import bare_kernel
 from vinelang.learning.trees.layout import Sample, Tree
 from vinelang.learning.trees.walking import fraction_down, list_nodes, walk
 

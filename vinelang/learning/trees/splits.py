@@ -6,7 +6,7 @@ Each leaves its gain in `scratch.gain`: the fall in impurity, times weight, amon
 import numpy as np
 
 from vinelang.estimation.arrays import Floats, Integers
-from vinelang.learning.kernels import bare_kernel
+from vinelang.estimation.compiled import bare_kernel
 from vinelang.learning.trees.layout import MISSING, MISSING_KEY, ROW_BITS, ROW_MASK, Growth, Sample, Scratch
 
 NO_SPLIT = -1.0

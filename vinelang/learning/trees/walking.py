@@ -3,7 +3,7 @@
 import numpy as np
 
 from vinelang.estimation.arrays import Flags, Floats, Integers
-from vinelang.learning.kernels import bare_kernel
+from vinelang.estimation.compiled import bare_kernel
 from vinelang.learning.trees.layout import MISSING, Sample, Tree
 
 
