@@ -93,7 +93,8 @@ def _check_transform(call: Invocation, expression: Deferred | Unknown, on: Any) 
 
 
 @verb(
-    "Rewrite every numeric column, and last any benchmark, with one expression. Other columns that it names have their old values.",
+    "Rewrite every numeric column, and last any benchmark, with one expression. "
+    "Other columns that it names have their old values.",
     Slot(
         "expression",
         "In it, `it` is the column, `previous` the numeric column before (missing for the first), and `position` "
