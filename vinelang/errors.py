@@ -66,3 +66,8 @@ def dropping(names: Sequence[str]) -> str:
     statement = "select -" + ", -".join(map(spell_name, names))
     quoted = statement if "`" in statement else f"`{statement}`"
     return f"leave {'it' if len(names) == 1 else 'them'} out with {quoted}"
+
+
+def day(label: object) -> str:
+    """A label as text; a date at midnight without its time."""
+    return str(label).removesuffix(" 00:00:00")

@@ -21,7 +21,7 @@ def _table(heads: list[str], rows: list[list[str]]) -> list[str]:
 
 
 def _methods(signature: Signature) -> list[Signature]:
-    own = [choice for slot in signature.slots for choice in slot.choices if isinstance(choice, Signature)]
+    own = [method for slot in signature.slots for method in slot.methods]
     return list(dict.fromkeys(each for method in own for each in (method, *_methods(method))))
 
 

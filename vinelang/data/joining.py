@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from vinelang.data.columns import require_column
-from vinelang.data.tidy import day, is_dated
-from vinelang.errors import InputError, listing
+from vinelang.data.tidy import is_dated
+from vinelang.errors import InputError, day, listing
 
 _HOLDS = {"b": "true or false", "i": "numbers", "u": "numbers", "f": "numbers", "M": "dates"}
 

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from vinelang.data import calendar, plausibility
-from vinelang.data.tidy import day, is_dated, numeric_values, where
-from vinelang.errors import InputError, counted, listing
+from vinelang.data.tidy import is_dated, numeric_values, where
+from vinelang.errors import InputError, counted, day, listing
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from datetime import datetime
 
 import pandas as pd
 
-from vinelang.data.tidy import day, is_dated
-from vinelang.errors import InputError, counted, dropping, listing
+from vinelang.data.tidy import is_dated
+from vinelang.errors import InputError, counted, day, dropping, listing
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ import re
 import pandas as pd
 
 from vinelang.data.naming import is_id_name, is_time_name
-from vinelang.errors import InputError, dropping, listing
+from vinelang.errors import InputError, day, dropping, listing
 
 _POLICY_DATE = re.compile("issue|birth|born|dob|start|incep|entry|effective|lapse|expir|matur", re.IGNORECASE)
 
@@ -18,10 +18,6 @@ def is_dated(frame: pd.DataFrame) -> bool:
 
 def is_numeric(column: pd.Series) -> bool:
     return column.dtype.kind in "iuf"
-
-
-def day(date: pd.Timestamp) -> str:
-    return str(date).removesuffix(" 00:00:00")
 
 
 def tidy(frame: pd.DataFrame, *, find_dates: bool = True) -> pd.DataFrame:

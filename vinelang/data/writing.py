@@ -17,8 +17,7 @@ from vinelang.data.naming import is_id_name
 from vinelang.data.reading.labels import guarded
 from vinelang.data.reading.layout import is_value
 from vinelang.data.reading.vocabulary import ALL_GAPS, GAPS, OUR_MARK
-from vinelang.data.tidy import day
-from vinelang.errors import InputError
+from vinelang.errors import InputError, day
 
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_LENGTH = 1_048_576, 16_384, 32_767
 _NOT_IN_A_SHEET = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")

@@ -10,11 +10,10 @@ import pandas as pd
 from matplotlib import ticker
 from matplotlib.figure import Figure
 
-from vinelang.data.tidy import day
 from vinelang.display.long_names import shortened
 from vinelang.display.style import COLOURS, MUTED, labels, titled
 from vinelang.display.validation_charts import GUIDE
-from vinelang.errors import InputError
+from vinelang.errors import InputError, day
 
 MAX_SEGMENTS = 2_000
 

@@ -11,6 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from vinelang.display.style import COLOURS, INK, MUTED, NEGATIVE, POSITIVE, heading, labels, titled
+from vinelang.errors import day
 
 _MOST_TICK_LABELS = 60
 _MOST_ANNOTATED_CELLS = 12
@@ -44,7 +45,7 @@ def distance_chart(figure: Figure, distances: pd.Series, cutoff: float, title: s
         axes.plot(shown.index, shown.to_numpy(), marker, color=colour, markersize=4, linestyle="", label=name)
     axes.axhline(cutoff, color=MUTED, linestyle="--", linewidth=1, label=f"cutoff {cutoff:.2f}")
     for label, distance in distances[distances > cutoff].nlargest(3).items():
-        text = str(label).removesuffix(" 00:00:00")
+        text = day(label)
         axes.annotate(text, (label, distance), xytext=(5, -3), textcoords="offset points", fontsize=8, color=MUTED)
     axes.set_ylim(bottom=0)
     axes.set_ylabel("robust distance")

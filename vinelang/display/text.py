@@ -10,7 +10,7 @@ from typing import Any
 from rich.cells import cell_len
 
 from vinelang.display.summary import Grid, Summary
-from vinelang.errors import printable
+from vinelang.errors import day, printable
 
 _LONGEST_CELL = 40
 _GAP = "  "
@@ -98,5 +98,5 @@ def _cell(value: Any, spec: str) -> str:
     if value is None or str(value) in ("nan", "NaT", "<NA>"):
         return "-"
     if isinstance(value, datetime):
-        return str(value).removesuffix(" 00:00:00")
+        return day(value)
     return str(value).lower() if str(value) in ("True", "False") else printable(format(value, spec))

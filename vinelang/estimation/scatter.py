@@ -40,6 +40,13 @@ def correlation_of(covariance: Floats) -> Floats:
     return covariance / np.outer(deviations, deviations)
 
 
+def precision_of(covariance: Floats) -> Floats:
+    """The inverse, through the correlation matrix, so that columns in very different units cost no accuracy."""
+    deviations = np.sqrt(np.diag(covariance))
+    inverse = np.linalg.inv(correlation_of(covariance))
+    return (inverse + inverse.T) / 2 / np.outer(deviations, deviations)
+
+
 def is_definite(correlation: Floats, floor: float = SMALLEST_EIGENVALUE) -> bool:
     try:
         np.linalg.cholesky(correlation - floor * np.eye(len(correlation)))

@@ -14,7 +14,7 @@ from vinelang.errors import InputError, suggestion
 from vinelang.estimation.arrays import Floats
 from vinelang.estimation.mcd import McdFit, mcd
 from vinelang.estimation.ogk import ogk
-from vinelang.estimation.scatter import ReweightedScatter, correlation_of
+from vinelang.estimation.scatter import ReweightedScatter, precision_of
 from vinelang.estimation.settings import LTS, MM, OLS, CVine, DVine, Estimator, Selected, Structure
 from vinelang.estimation.vine import VineFit, fit_vine
 from vinelang.parallel import available_cores
@@ -38,9 +38,7 @@ class _RobustCovariance(EmpiricalCovariance):  # type: ignore[misc]
         x = validate_data(self, X, dtype=np.float64, ensure_min_samples=2)
         fit = self._estimate(x, getattr(self, "feature_names_in_", None))
         self.location_, self.covariance_, self.row_weights_ = fit.location, fit.covariance, fit.row_weights
-        # Through the correlation matrix, so that columns in very different units cost no accuracy.
-        deviations = np.sqrt(np.diag(fit.covariance))
-        self.precision_ = np.linalg.inv(correlation_of(fit.covariance)) / np.outer(deviations, deviations)
+        self.precision_ = precision_of(fit.covariance)
         return self
 
     def _estimate(self, x: Floats, names: Sequence[str] | None) -> ReweightedScatter | VineFit:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from vinelang.errors import InputError, spell_name
+from vinelang.errors import InputError, day, spell_name
 from vinelang.estimation.arrays import Floats
 from vinelang.learning.formula import Factor, Terms
 
@@ -23,7 +23,7 @@ def level_name(value: Any) -> str:
         return str(value).lower()
     if isinstance(value, float | np.floating) and float(value).is_integer():
         return str(int(value))
-    return str(value).removesuffix(" 00:00:00") if isinstance(value, pd.Timestamp) else str(value)
+    return day(value) if isinstance(value, pd.Timestamp) else str(value)
 
 
 def holds_numbers(column: pd.Series) -> bool:

@@ -10,9 +10,9 @@ import pandas as pd
 
 from vinelang.allocation import bootstrap, performance
 from vinelang.data import calendar
-from vinelang.data.tidy import day, is_dated
+from vinelang.data.tidy import is_dated
 from vinelang.display.summary import Grid, Summary
-from vinelang.errors import InputError, counted, listing
+from vinelang.errors import InputError, counted, day, listing
 from vinelang.results.mandates import require_dates
 from vinelang.results.portfolio import Portfolio
 from vinelang.results.rebalancing import Rebalancer, Record, Strategy, walk

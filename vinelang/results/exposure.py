@@ -13,8 +13,8 @@ from vinelang.data.columns import require_column
 from vinelang.data.exposure_roles import EVENT, EXPOSURE, ExposureRoles
 from vinelang.data.hindsight import known_at_exit, never_ended
 from vinelang.data.policy_years import Days, Policies, Years
-from vinelang.data.tidy import day, is_dated
-from vinelang.errors import InputError, counted, dropping, listing
+from vinelang.data.tidy import is_dated
+from vinelang.errors import InputError, counted, day, dropping, listing
 from vinelang.estimation.arrays import Flags
 from vinelang.learning.models.guards import looks_like_id
 from vinelang.runtime.table import Table

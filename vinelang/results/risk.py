@@ -16,7 +16,7 @@ from vinelang.data.tidy import is_dated
 from vinelang.display.summary import Grid, Summary
 from vinelang.errors import InputError, listing
 from vinelang.estimation.arrays import Floats
-from vinelang.estimation.scatter import Scatter, correlation_of
+from vinelang.estimation.scatter import Scatter, correlation_of, precision_of
 from vinelang.results.result import Result, once, part
 from vinelang.runtime.calls import Invocation
 from vinelang.runtime.table import BLANK, Table
@@ -103,10 +103,7 @@ class RiskModel(Result):
 
     @part
     def precision(self) -> pd.DataFrame:
-        covariance = self.fit().covariance
-        deviations = np.sqrt(np.diag(covariance))
-        inverse = np.linalg.inv(correlation_of(covariance))
-        return self._square((inverse + inverse.T) / 2 / np.outer(deviations, deviations))
+        return self._square(precision_of(self.fit().covariance))
 
     @part
     def condition(self) -> float:

@@ -9,8 +9,7 @@ import numpy as np
 import pandas as pd
 
 from vinelang.data import calendar
-from vinelang.data.tidy import day
-from vinelang.errors import InputError, counted
+from vinelang.errors import InputError, counted, day
 
 
 @dataclass(frozen=True, kw_only=True)

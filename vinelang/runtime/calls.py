@@ -9,7 +9,6 @@ from functools import partial
 from typing import Any
 
 from vinelang.errors import InputError, listing, nearest
-from vinelang.runtime.files import NotWrittenYet
 from vinelang.runtime.frames import Context, Frame, Stage
 from vinelang.runtime.signatures import Signature, Slot
 from vinelang.runtime.values import Kind, Method, NotKnownYet, TableValue, Unknown, is_known
@@ -114,15 +113,11 @@ def _unknown_option(signature: Signature, option: nodes.Pair) -> VineError:
     hint = f"its options are: {listing(list(signature.slot_named), 16)}" if signature.slots else "remove it"
     if match := nearest(key, signature.slot_named):
         hint = f"did you mean `{match}`?"
-    elif methods := [method.name for method in _methods(signature.slots) if key in method.slot_named]:
+    elif methods := [each.name for slot in signature.slots for each in slot.methods if key in each.slot_named]:
         hint = f"it is a setting of `{methods[0]}`: write `{methods[0]}({option.span.text})`"
     elif any(slot.name == "condition" for slot in signature.slots):
         hint = "compare with `==`"
     return fault(option.key.span, f"`{signature.name}` has no option `{key}`", hint)
-
-
-def _methods(slots: tuple[Slot, ...]) -> list[Signature]:
-    return [choice for slot in slots for choice in slot.choices if isinstance(choice, Signature)]
 
 
 def pending_result(signature: Signature, arguments: Mapping[str, Any]) -> Unknown:
@@ -135,7 +130,7 @@ def pending_result(signature: Signature, arguments: Mapping[str, Any]) -> Unknow
 def perform(call: Invocation, arguments: dict[str, Any], frame: Frame) -> Any:
     """The call's value, or an `Unknown` if it is too early for that."""
     signature, run = call.signature, frame.run
-    with located(call.node), suppress(NotKnownYet, NotWrittenYet):
+    with located(call.node), suppress(NotKnownYet):
         if signature.verify is not None:
             signature.verify(call, **arguments)
         if signature.run is None:

@@ -124,9 +124,9 @@ def _within_limits(value: Any, node: nodes.Node) -> Any:
 
 
 def _operand(node: nodes.Node, slot: Slot, frame: Frame) -> Any:
-    # Where the result cannot be a column, neither can an operand, so a variable needs no defence.
     if slot.is_open or Kind.RESULT_TABLE in slot.kinds:
         return names.opened(frame.attempt(partial(evaluate, node, _MATRIX_OPERAND, frame)), frame)
+    # Where the result cannot be a column, neither can an operand, so a variable needs no defence.
     takes_columns = slot.takes(Kind.COLUMN) or slot.takes(Kind.TRUTH)
     return frame.attempt(partial(evaluate, node, OPERAND if takes_columns else _NUMERIC_OPERAND, frame))
 
@@ -163,9 +163,9 @@ def call(node: nodes.Call, slot: Slot, frame: Frame) -> Any:
     if callee is None:
         return Unknown()
     if isinstance(callee, Definition):
-        arguments, inner = _arguments(callee.signature, node, frame, fill=False)
+        arguments, _, inner = _arguments(callee.signature, node, frame, fill=False)
         return frame.run.call_definition(callee, arguments, node, inner)
-    arguments, inner = _arguments(callee, node, frame)
+    arguments, given, inner = _arguments(callee, node, frame)
 
     if callee.extra is not None:
         arguments["extras"] = _extras(callee, callee.extra, node, inner)
@@ -173,7 +173,7 @@ def call(node: nodes.Call, slot: Slot, frame: Frame) -> Any:
         context=frame.run.context,
         signature=callee,
         node=node,
-        given=frozenset(calls.match_arguments(callee, node)[0]),
+        given=given,
         current=inner.current,
         fits_read=frame.fits_read,
         definitions={name: each.signature for name, each in frame.top.definitions.items()},
@@ -188,7 +188,7 @@ def call(node: nodes.Call, slot: Slot, frame: Frame) -> Any:
 
 def find_callee(name: nodes.Name, slot: Slot, frame: Frame) -> Signature | Definition | None:
     library = frame.run.context.library
-    own = {key: choice for key, choice in slot.choice_named.items() if isinstance(choice, Signature)}
+    own = {method.name: method for method in slot.methods}
     spaces = (own, frame.top.definitions, library.functions, library.verbs, library.methods)
     for space in spaces:
         if name.text in space:
@@ -207,8 +207,8 @@ def find_callee(name: nodes.Name, slot: Slot, frame: Frame) -> Signature | Defin
 
 def _arguments(
     signature: Signature, node: nodes.Call, frame: Frame, *, fill: bool = True
-) -> tuple[dict[str, Any], Frame]:
-    """The value of each slot, and the frame in which they were read: there, `on` gives the current table."""
+) -> tuple[dict[str, Any], frozenset[str], Frame]:
+    """Each slot's value, the slots that were written out, and their frame, where `on` is the current table."""
     matched, faults = calls.match_arguments(signature, node)
     for each in faults:
         frame.attempt(partial(_raise, each))
@@ -232,7 +232,7 @@ def _arguments(
                     table = slot.as_table(table)
             table = table if isinstance(table, TableValue) else Unknown(Kind.TABLE)
             inner = replace(inner, current={**inner.current, Kind.TABLE: table})
-    return arguments, inner
+    return arguments, frozenset(matched), inner
 
 
 def _extras(signature: Signature, slot: Slot, node: nodes.Call, frame: Frame) -> dict[str, Deferred]:

@@ -13,10 +13,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from vinelang.errors import InputError, nearest
-
-
-class NotWrittenYet(Exception):
-    """A rehearsal met a file that an earlier statement of the same script is going to write."""
+from vinelang.runtime.values import NotKnownYet
 
 
 class Files:
@@ -28,7 +25,7 @@ class Files:
         """The path of an existing file. Unless it is needed `at_once`, a promised one is waited for."""
         path = self._path(name, folder)
         if not at_once and self._promised & {None, path.resolve()}:
-            raise NotWrittenYet
+            raise NotKnownYet
         if path.is_dir():
             raise InputError(
                 f'"{name}" is a folder', f'name a file in it, or all: "{Path(name) / "*.csv"}"', about=name
@@ -45,7 +42,7 @@ class Files:
         if not glob.has_magic(pattern) or path.exists():
             return [self.to_read(pattern)]
         if any(each is None or fnmatch(str(each), str(path.resolve())) for each in self._promised):
-            raise NotWrittenYet
+            raise NotKnownYet
         # Brackets are commoner in the name of a folder than as a pattern.
         for spelling in (str(path).replace("[", "[[]"), str(path)):
             found = sorted(map(Path, glob.glob(spelling, recursive=True)))  # noqa: PTH207 (may be absolute)

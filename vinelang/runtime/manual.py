@@ -61,8 +61,7 @@ def help_on(topic: str | None, library: Library, definitions: Mapping[str, Signa
         default = default_text(slot)
         lines.append(f"  {slot.name}: {slot.expectation()}" + (f" (default: {default})" if default else ""))
         lines += [f"    {slot.doc}"] if slot.doc else []
-        methods = [choice for choice in slot.choices if isinstance(choice, Signature)]
-        lines += [f"    {usage(method, brackets=True)}: {method.doc}" for method in methods]
+        lines += [f"    {usage(method, brackets=True)}: {method.doc}" for method in slot.methods]
     if signature.parts:
         lines += ["", "Parts:", *(f"  {part.name}: {part.doc}" for part in signature.parts)]
     if signature.pictures:

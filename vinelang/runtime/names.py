@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from vinelang.errors import InputError, listing, nearest, spell_name, suggestion
+from vinelang.errors import InputError, day, listing, nearest, spell_name, suggestion
 from vinelang.runtime.frames import Frame, Stage
 from vinelang.runtime.signatures import Slot
 from vinelang.runtime.values import OPERANDS, Kind, Part, TableValue, Unknown, Value, Word, kind_of, plain
@@ -191,5 +191,5 @@ def _position(key: Any, labels: Any) -> int:
     try:
         return list(labels).index(key)
     except ValueError:
-        name, *known = (str(label).removesuffix(" 00:00:00") for label in [key, *labels])
+        name, *known = (day(label) for label in [key, *labels])
         raise InputError(f"nothing here is labelled `{name}`", suggestion(name, known, "labels"), about=name) from None

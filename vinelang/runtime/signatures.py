@@ -62,6 +62,11 @@ class Slot:
         return {choice if isinstance(choice, str) else choice.name: choice for choice in self.choices}
 
     @cached_property
+    def methods(self) -> tuple[Signature, ...]:
+        """The choices that are not plain words."""
+        return tuple(choice for choice in self.choices if isinstance(choice, Signature))
+
+    @cached_property
     def item_slot(self) -> Slot:
         if self.many and not self.whole_lists:
             return self
@@ -90,7 +95,7 @@ class Slot:
             return Kind.TABLE in self.kinds
         if kind in (Kind.TEXT, Kind.NAME):
             return bool(self.choices) or Kind.NAME in self.kinds or Kind.SELECTION in self.kinds
-        return kind is Kind.METHOD and any(isinstance(choice, Signature) for choice in self.choices)
+        return kind is Kind.METHOD and bool(self.methods)
 
     def expectation(self) -> str:
         """What the slot takes, in words."""
@@ -170,9 +175,8 @@ class Library:
         waiting = list(by_name.values())
         while waiting:
             for slot in waiting.pop(0).slots:
-                found = [choice for choice in slot.choices if isinstance(choice, Signature)]
-                methods.update((each.name, each) for each in found)
-                waiting += found
+                methods.update((each.name, each) for each in slot.methods)
+                waiting += slot.methods
         return cls(by_name, {function.name: function for function in functions}, methods)
 
     @cached_property

@@ -14,9 +14,9 @@ from vinelang.data import calendar
 from vinelang.data.attributes import Attributes
 from vinelang.data.exposure_roles import ExposureRoles
 from vinelang.data.hindsight import Origins, with_origins
-from vinelang.data.tidy import day, is_dated, numeric_values
+from vinelang.data.tidy import is_dated, numeric_values
 from vinelang.display.summary import Grid, Summary
-from vinelang.errors import InputError, counted, listing
+from vinelang.errors import InputError, counted, day, listing
 from vinelang.runtime.values import CURRENT_KINDS, Kind, Part, TableValue, Value
 
 _HOLDINGS = {"simple": "simple returns", "log": "log returns", "change": "changes"}

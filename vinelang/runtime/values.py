@@ -8,6 +8,7 @@ from datetime import datetime
 from enum import Enum
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
+from vinelang.errors import day
 from vinelang.syntax import nodes
 from vinelang.syntax.diagnostics import Span
 
@@ -117,7 +118,7 @@ class Pick:
 
 
 class NotKnownYet(Exception):
-    """A rehearsal met a value that waits for a fit. The verb that needed it waits too."""
+    """A rehearsal met a value that waits for a fit, or a file for its `save`. The verb that needed it waits too."""
 
 
 @dataclass(frozen=True)
@@ -253,7 +254,7 @@ def spell(value: Any) -> str:
         case str():
             return f'"{value}"'
         case datetime():
-            return str(value).removesuffix(" 00:00:00") if value == value else "missing"
+            return day(value) if value == value else "missing"
         case Word():
             return value.text
         case Deferred():

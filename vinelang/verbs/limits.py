@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import reduce
 
 from vinelang.allocation.terms import Each, Limit, Sense, Term
+from vinelang.runtime.expressions import flattened
 from vinelang.runtime.signatures import Slot
 from vinelang.runtime.values import Deferred, Kind, Unknown, is_known
 from vinelang.syntax import nodes
@@ -129,9 +130,7 @@ def _operand(node: nodes.Node, written: Deferred) -> _Sum:
 
 
 def _flat(names: list[str | list[str]]) -> tuple[str, ...]:
-    return tuple(
-        dict.fromkeys(name for each in names for name in ([each] if isinstance(each, str) else _flat([*each])))
-    )
+    return tuple(dict.fromkeys(flattened(names)))
 
 
 def _combined(left: _Sum, sign: str, right: _Sum, node: nodes.Node) -> _Sum:

@@ -14,8 +14,8 @@ from vinelang.data.naming import is_id_name, is_time_name
 from vinelang.data.reading import limits
 from vinelang.data.reading.options import EVERY_FIELD, Remarks
 from vinelang.data.reading.vocabulary import ASSET_NAMES, FIELDS, PRICE_FIELDS, TICKER_NAMES, VALUE_NAMES, field_key
-from vinelang.data.tidy import day, holds_records, is_dated, is_numeric, time_axis
-from vinelang.errors import InputError, counted, listing, suggestion
+from vinelang.data.tidy import holds_records, is_dated, is_numeric, time_axis
+from vinelang.errors import InputError, counted, day, listing, suggestion
 
 _SURE_NAMES = ("ticker", "symbol", "permno", "close", "adjclose", "obsvalue")
 _GAP_CODES = (-99.99, -999, -999.99, -9999)

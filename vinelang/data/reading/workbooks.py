@@ -18,7 +18,7 @@ from vinelang.data.reading.grid import Grid
 from vinelang.data.reading.options import Remarks
 from vinelang.data.reading.unpacking import ZIP, damage_as, open_zip
 from vinelang.data.reading.vocabulary import OUR_MARK
-from vinelang.errors import InputError, listing, suggestion
+from vinelang.errors import InputError, day, listing, suggestion
 
 Sheets = dict[str, Callable[[], Iterable[list[Any]]]]
 _MOST_ROWS = 1 << 20
@@ -116,5 +116,5 @@ def _spelt(value: Any) -> str:
         # A fourth decimal keeps 1.234 from being taken for thousands.
         return re.sub(r"(\.\d{3})$", r"\g<1>0", repr(value).removesuffix(".0"))
     if isinstance(value, datetime):
-        return str(value).removesuffix(" 00:00:00")
+        return day(value)
     return "" if value is None else str(value)
