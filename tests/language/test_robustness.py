@@ -44,7 +44,7 @@ TABLE = pd.DataFrame(
 class Rendering(Output):
     shows_summaries = True
 
-    def show(self, summary):
+    def show(self, summary, value=None):
         from vinelang.display.text import render
 
         render(summary)

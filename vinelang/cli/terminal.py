@@ -21,7 +21,7 @@ class Terminal(Output):
         self._printed_a_block: bool | None = None
         self._watching_compiler = False
 
-    def show(self, summary: Summary) -> None:
+    def show(self, summary: Summary, value: Any = None) -> None:
         from vinelang.display.text import render
 
         text = render(summary, shutil.get_terminal_size((100, 24)).columns)

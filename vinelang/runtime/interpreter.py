@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from vinelang.runtime.frames import Context, Frame, Place, Run, Scope, Stage, TooManyErrors
+from vinelang.runtime.output import Output
 from vinelang.runtime.statements import Exhausted, call_definition, check_definitions, run_block
 from vinelang.syntax import nodes
 from vinelang.syntax.diagnostics import VineError
@@ -44,11 +45,15 @@ def _run_stage(
 ) -> Any:
     state = Run(context, stage, scope, overrides, call_definition, rehearsed, has_study=_has_study(script, context))
     frame = Frame(state, scope, scope, scope.current, prints=stage is Stage.PERFORM)
+    output = context.output if stage is Stage.PERFORM else Output()
     value = None
     context.files.forget_promises()
     try:
         with suppress(TooManyErrors):
-            value = run_block(script.statements, frame)
+            for statement in script.statements:
+                output.begin(statement)
+                value = run_block([statement], frame)
+                output.end(statement, value)
             if stage is Stage.CHECK:
                 check_definitions(script, frame)
     except Exhausted as exhausted:

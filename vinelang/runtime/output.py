@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
+from vinelang.syntax import nodes
 from vinelang.syntax.diagnostics import Diagnostic
 
 if TYPE_CHECKING:
+    from vinelang.display.picture import Picture
     from vinelang.display.summary import Summary
 
 Item = TypeVar("Item")
@@ -18,8 +20,17 @@ class Output:
 
     shows_summaries = False
 
-    def show(self, summary: Summary) -> None:
-        """What `show`, `help` and unnamed statements produce."""
+    def begin(self, statement: nodes.Node) -> None:
+        """A statement at the script's top level is about to be performed."""
+
+    def end(self, statement: nodes.Node, value: Any) -> None:
+        """That statement succeeded."""
+
+    def show(self, summary: Summary, value: Any = None) -> None:
+        """What `show`, `help` and unnamed statements produce, and the value that it is about."""
+
+    def draw(self, picture: Picture, file: str | None) -> None:
+        """What `plot` produces, and the file that it was written to."""
 
     def warn(self, warning: Diagnostic) -> None:
         """Something that the user should know about their data."""

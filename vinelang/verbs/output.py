@@ -30,7 +30,7 @@ from vinelang.syntax import nodes
 )
 def show(call: Invocation, values: list[Any]) -> None:
     for value in values:
-        call.context.output.show(summary_of(value))
+        call.context.output.show(summary_of(value), value)
 
 
 def _verify_condition(call: Invocation, condition: Any, message: Any) -> None:

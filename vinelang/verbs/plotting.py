@@ -12,6 +12,7 @@ from vinelang.runtime.values import Kind, Unknown, kind_of
 from vinelang.verbs.slots import TABLES
 
 _TABLE_PICTURES = ("lines", "bars")
+_ENDINGS = (".png", ".svg", ".pdf")
 
 
 def _own_pictures(value: Any) -> Any:
@@ -29,8 +30,8 @@ def _verify(call: Invocation, value: Any, kind: Any, to: Any) -> None:
         raise InputError(f"this has no picture `{kind}`", f"its pictures are: {listing(pictures)}", about=kind)
 
 
-def _plot(call: Invocation, value: Any, kind: str | None, to: str) -> None:
-    from vinelang.display.style import write_picture
+def _plot(call: Invocation, value: Any, kind: str | None, to: str | None) -> None:
+    from vinelang.display.picture import Picture
     from vinelang.results.table_pictures import table_drawer
 
     if pictures := _own_pictures(value):
@@ -38,8 +39,11 @@ def _plot(call: Invocation, value: Any, kind: str | None, to: str) -> None:
         draw = getattr(value, f"draw_{kind or pictures[0]}")
     else:
         draw = table_drawer(value, kind, call.node.values[0].span.text if call.node.values else "Table")
-    with call.context.files.writing(to) as stream:
-        write_picture(draw, stream, to.rpartition(".")[2].lower())
+    picture = Picture(draw)
+    if to is not None:
+        with call.context.files.writing(to) as stream:
+            stream.write(picture.encoded(to.rpartition(".")[2].lower()))
+    call.context.output.draw(picture, to)
 
 
 def plot_verb(verbs: Iterable[Signature]) -> Signature:
@@ -53,7 +57,9 @@ def plot_verb(verbs: Iterable[Signature]) -> Signature:
         (
             Slot("value", "What to draw.", kinds, default=Default.CURRENT, positional=True),
             Slot("kind", "Which picture; each verb's help lists those of its result.", choices=pictures, default=None),
-            Slot("to", "The file to write.", (Kind.TEXT,), writes=(".png", ".svg", ".pdf")),
+            Slot(
+                "to", "The file to write; with none, the picture is shown.", (Kind.TEXT,), default=None, writes=_ENDINGS
+            ),
         ),
         example='plot portfolio(minvar) to="weights.png"',
         gives=Kind.NONE,
