@@ -45,14 +45,22 @@ _MATRIX = Slot(
     items=(Kind.NAME, Kind.NUMBER),
 )
 _SEARCHES = (
-    Signature("greedy", "Each tree is a maximum spanning tree of the absolute partial correlations."),
+    Signature(
+        "greedy",
+        "Each tree is a maximum spanning tree of the absolute partial correlations.",
+        example="vine selected(search=greedy)",
+    ),
     Signature(
         "beam",
         "Follow several of the best partial vines at once.",
         (positional(number("width", "How many.", 100, low=1, high=10_000, whole=True)),),
         example="vine selected(search=beam(20)) refine=false",
     ),
-    Signature("exact", "The vine of smallest determinant among all; for a few columns only."),
+    Signature(
+        "exact",
+        "The vine of smallest determinant among all; for a few columns only.",
+        example="vine selected(search=exact)",
+    ),
 )
 STRUCTURES = (
     Signature(
