@@ -15,6 +15,11 @@ __all__ = ["Session", "VineError", "run"]
 _HOMES = {"Session": "session", "run": "session", "VineError": "syntax.diagnostics"}
 
 
+def load_ipython_extension(shell: Any) -> None:
+    """What `%load_ext vinelang` calls."""
+    import_module("vinelang.notebook").install(shell)
+
+
 def __getattr__(name: str) -> Any:
     # Lazy, so that `vinelang.estimation` and the other backends load nothing of the language.
     if name in _HOMES:

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from vinelang.errors import InputError, nearest
+from vinelang.runtime.ledger import Ledger
 from vinelang.runtime.values import NotKnownYet
 
 
@@ -20,6 +21,8 @@ class Files:
     def __init__(self, *, allowed: bool = True) -> None:
         self._allowed = allowed
         self._promised: set[Path | None] = set()
+        self._reserved: list[Path] = []
+        self.ledger: Ledger | None = None  # set by whoever needs to know what was read and written
 
     def to_read(self, name: str, folder: Path = Path(), *, at_once: bool = False) -> Path:
         """The path of an existing file. Unless it is needed `at_once`, a promised one is waited for."""
@@ -34,7 +37,7 @@ class Files:
             raise InputError(f'there is no file "{name}"', _where_to_look(name, path, folder), about=name)
         if not path.is_file() and not path.is_fifo():
             raise InputError(f'"{name}" is not an ordinary file', "name a file of data", about=name)
-        return path
+        return self._handed_out(path)
 
     def matching(self, pattern: str) -> list[Path]:
         """The file of that name, or else the files that `*`, `?` and `[...]` in it stand for, by name."""
@@ -47,7 +50,7 @@ class Files:
         for spelling in (str(path).replace("[", "[[]"), str(path)):
             found = sorted(map(Path, glob.glob(spelling, recursive=True)))  # noqa: PTH207 (may be absolute)
             if files := [each for each in found if each.is_file() and not each.name.startswith("~$")]:
-                return files
+                return [self._handed_out(each) for each in files]
         raise InputError(f'no file matches "{pattern}"', _where_to_look(pattern, path, Path()), about=pattern)
 
     def script_text(self, path: Path) -> str:
@@ -59,6 +62,11 @@ class Files:
     def promise(self, name: str | None) -> None:
         """Check in a rehearsal that a file can be written later. None is a name not yet known."""
         self._promised.add(None if name is None else self._to_write(name))
+
+    def reserve(self, name: str) -> None:
+        """Check that a report can be written there at the end, and refuse to read what it would replace."""
+        if (path := self._to_write(name)).exists():
+            self._reserved.append(path)
 
     def forget_promises(self) -> None:
         self._promised.clear()
@@ -76,11 +84,19 @@ class Files:
                 stream.flush()
                 os.fsync(stream.fileno())
             draft.replace(path)
+            if self.ledger is not None:
+                self.ledger.note_written(self._path(name))
         except OSError as error:
             hint = "check the free space, and that no other program has the file open; the old file is unchanged"
             raise InputError(f'cannot write "{name}": {error.strerror or error}', hint, about=name) from None
         finally:
             draft.unlink(missing_ok=True)
+
+    def _handed_out(self, path: Path) -> Path:
+        if any(each.exists() and each.samefile(path) for each in self._reserved):
+            message = f'"{path}" is an input, and the report would replace it'
+            raise InputError(message, "give `--report` another name", about=str(path))
+        return path if self.ledger is None else self.ledger.about_to_read(path)
 
     def _to_write(self, name: str) -> Path:
         path = self._path(name).resolve()

@@ -19,9 +19,18 @@ class Output:
     """The silent output of an embedded session. The command line has one that prints."""
 
     shows_summaries = False
+    _statement: nodes.Node | None = None
 
     def begin(self, statement: nodes.Node) -> None:
         """A statement at the script's top level is about to be performed."""
+        self._statement = statement
+
+    def hands_back(self, call: nodes.Call) -> bool:
+        """Whether a picture should be the value of this `plot`: it is a whole statement, which nobody watches."""
+        match self._statement:
+            case nodes.Command(target=None, action=action):
+                return action.span == call.span and not self.shows_summaries
+        return False
 
     def end(self, statement: nodes.Node, value: Any) -> None:
         """That statement succeeded."""

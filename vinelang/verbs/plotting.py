@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from vinelang.errors import InputError, listing
+from vinelang.results.pictures import Drawn, own_pictures, picture_of
 from vinelang.runtime.calls import Invocation
 from vinelang.runtime.signatures import Default, Signature, Slot
 from vinelang.runtime.values import Kind, Unknown, kind_of
@@ -15,35 +16,26 @@ _TABLE_PICTURES = ("lines", "bars")
 _ENDINGS = (".png", ".svg", ".pdf")
 
 
-def _own_pictures(value: Any) -> Any:
-    """A result's pictures. A plain table has none of its own, whatever its columns are called."""
-    return () if hasattr(value, "ndim") else value.pictures
-
-
 def _verify(call: Invocation, value: Any, kind: Any, to: Any) -> None:
     if isinstance(value, Unknown) and value.pictures is None:
         return
-    pictures = _own_pictures(value) or (_TABLE_PICTURES if kind_of(value) in TABLES else ())
+    pictures = own_pictures(value) or (_TABLE_PICTURES if kind_of(value) in TABLES else ())
     if not pictures:
         raise InputError(f"{kind_of(value).value} of this sort has no picture", "plot one of its parts")
     if isinstance(kind, str) and kind not in pictures:
         raise InputError(f"this has no picture `{kind}`", f"its pictures are: {listing(pictures)}", about=kind)
 
 
-def _plot(call: Invocation, value: Any, kind: str | None, to: str | None) -> None:
-    from vinelang.display.picture import Picture
-    from vinelang.results.table_pictures import table_drawer
-
-    if pictures := _own_pictures(value):
-        value.compute()
-        draw = getattr(value, f"draw_{kind or pictures[0]}")
-    else:
-        draw = table_drawer(value, kind, call.node.values[0].span.text if call.node.values else "Table")
-    picture = Picture(draw)
+def _plot(call: Invocation, value: Any, kind: str | None, to: str | None) -> Drawn | None:
+    title = call.node.values[0].span.text if call.node.values else (value.label if own_pictures(value) else "Table")
+    picture = picture_of(value, kind, title)
+    # Drawn even if nobody looks, so that a script fails alike in every interface.
+    content = picture.encoded("png" if to is None else to.rpartition(".")[2].lower())
     if to is not None:
         with call.context.files.writing(to) as stream:
-            stream.write(picture.encoded(to.rpartition(".")[2].lower()))
+            stream.write(content)
     call.context.output.draw(picture, to)
+    return Drawn(picture) if to is None and call.context.output.hands_back(call.node) else None
 
 
 def plot_verb(verbs: Iterable[Signature]) -> Signature:
