@@ -5,10 +5,18 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
+
+
+class Cluster(Protocol):
+    """Other processes, to which work and tasks travel as pickles."""
+
+    def threads(self) -> int: ...
+
+    def map(self, work: Callable[[Task], Outcome], tasks: Sequence[Task]) -> Iterator[Outcome]: ...
 
 
 def available_cores() -> int:
@@ -17,13 +25,16 @@ def available_cores() -> int:
     return os.cpu_count() or 1
 
 
-def parallel_map(work: Callable[[Task], Outcome], tasks: Sequence[Task], jobs: int) -> Iterator[Outcome]:
+def parallel_map(work: Callable[[Task], Outcome], tasks: Sequence[Task], jobs: int | Cluster) -> Iterator[Outcome]:
     """Yield `work(task)` in task order, so that neither results nor the first error depend on `jobs`.
 
-    Threads suffice because the kernels release the GIL. An error or Ctrl-C drops the waiting tasks.
+    `jobs` is a cluster or a number of threads, which suffice because the kernels release the GIL.
+    An error or Ctrl-C drops the waiting tasks.
     """
     if jobs == 1 or len(tasks) < 2:
         yield from map(work, tasks)
-        return
-    with ThreadPoolExecutor(jobs) as pool:
-        yield from pool.map(work, tasks)
+    elif isinstance(jobs, int):
+        with ThreadPoolExecutor(jobs) as pool:
+            yield from pool.map(work, tasks)
+    else:
+        yield from jobs.map(work, tasks)

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from vinelang.errors import InputError
 from vinelang.parallel import available_cores
@@ -12,31 +13,48 @@ from vinelang.runtime import interpreter
 from vinelang.runtime.files import Files
 from vinelang.runtime.frames import Binding, Context, Scope
 from vinelang.runtime.host import from_python, to_python
+from vinelang.runtime.host_verbs import host_verb
 from vinelang.runtime.output import Output
 from vinelang.runtime.overrides import Setting
+from vinelang.runtime.signatures import Library
 from vinelang.runtime.values import Kind, kind_of
 from vinelang.syntax import nodes
 from vinelang.syntax.diagnostics import Diagnostic, Source, fault
 from vinelang.syntax.parser import parse
 from vinelang.verbs import LIBRARY
 
+if TYPE_CHECKING:
+    from vinelang.cluster import DaskCluster
+
 Code = str | Path | nodes.Script
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class Session:
     """Variables and current values that last from one `run` to the next. It prints nothing.
 
     Keyword arguments become variables, and override a `param` of the same name; a sole table among them
-    is the current table. `jobs` is the number of threads, by default one per core. With `files=False`,
-    scripts can neither read nor write files.
+    is the current table. `jobs` is the number of threads, by default one per core. With `cluster`, the address of
+    a Dask scheduler or a client, backtest windows, folds and study runs go there. With `files=False`, scripts can
+    neither read nor write files.
     """
 
     def __init__(
-        self, *, seed: int = 0, jobs: int | None = None, files: bool = True, output: Output | None = None, **values: Any
+        self,
+        *,
+        seed: int = 0,
+        jobs: int | None = None,
+        cluster: Any = None,
+        files: bool = True,
+        output: Output | None = None,
+        **values: Any,
     ) -> None:
         if not 0 <= seed < 2**32 or (jobs is not None and jobs < 1):
             raise ValueError("seed must be from 0 to 2**32 - 1, and jobs at least 1")
-        self._context = Context(LIBRARY, Files(allowed=files), output or Output(), seed, jobs or available_cores())
+        self._cluster = None if cluster is None else _connected(cluster)
+        self._context = Context(
+            LIBRARY, Files(allowed=files), output or Output(), seed, jobs or available_cores(), self._cluster
+        )
         self._scope = Scope()
         self._overrides: dict[str, Any] = {}
         for name, value in values.items():
@@ -56,6 +74,46 @@ class Session:
     def set_param(self, name: str, text: str) -> None:
         """Override a `param` with text as typed on a command line."""
         self._overrides[name] = Setting(text)
+
+    def verb(self, function: Function, name: str | None = None) -> Function:
+        """Make a Python function a verb of this session. It can be used as a decorator.
+
+        A parameter called `on` gets the current table, and one called `using` the current risk model.
+        """
+        name, library = name or function.__name__, self.library
+        if name in LIBRARY.verbs or name in LIBRARY.functions or name in LIBRARY.methods:
+            raise ValueError(f"vinelang has its own {name!r}; give another with `name=`")
+        verbs = {**library.verbs, name: host_verb(function, name)}
+        self._context = replace(self._context, library=replace(library, verbs=verbs))
+        return function
+
+    def close(self) -> None:
+        """Leave the cluster, if there is one."""
+        if self._cluster is not None:
+            self._cluster.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_error: object) -> None:
+        self.close()
+
+    @property
+    def library(self) -> Library:
+        return self._context.library
+
+    @property
+    def scope(self) -> Scope:
+        """The variables, definitions and current values as the interpreter holds them. Only to be read."""
+        return self._scope
+
+    @property
+    def files(self) -> Files:
+        return self._context.files
+
+    @property
+    def seed(self) -> int:
+        return self._context.seed
 
     @property
     def warnings(self) -> list[Diagnostic]:
@@ -82,6 +140,15 @@ class Session:
 def run(code: Code, /, **values: Any) -> Any:
     """Run a script in a new `Session`, which takes `values`. Returns the last statement's value."""
     return Session(**values).run(code)
+
+
+def _connected(cluster: Any) -> DaskCluster:
+    try:
+        from vinelang.cluster import DaskCluster
+
+        return DaskCluster(cluster)
+    except InputError as error:
+        raise fault(None, error.message, *error.hints) from None
 
 
 def read_script(code: Code) -> nodes.Script:

@@ -1,4 +1,4 @@
-"""`vinelang run`, `check` and `demo`."""
+"""`vinelang` alone, `run`, `check` and `demo`."""
 
 from __future__ import annotations
 
@@ -13,9 +13,11 @@ from typing import TYPE_CHECKING
 from vinelang import __version__
 
 if TYPE_CHECKING:
+    from vinelang.session import Session
     from vinelang.syntax.nodes import Script
 
 DONE, SCRIPT_AT_FAULT, INTERRUPTED = 0, 1, 130
+DEMOS = ("allocation", "network", "lapse")
 
 
 def _whole_number(low: int, high: int) -> Callable[[str], int]:
@@ -37,37 +39,45 @@ def _setting(text: str) -> tuple[str, str]:
 def _argument_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="vinelang",
-        description="A small language for robust covariances and backtested portfolios.",
+        description="A small language for robust covariances, dependence networks, backtested portfolios and lapse "
+        "models. With no command, it starts the REPL.",
         epilog="Exit status: 0 done, 1 the script or its data is at fault, 2 bad command line.",
     )
     parser.add_argument("--version", action="version", version=f"vinelang {__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
     run = commands.add_parser("run", help="run a script")
     check = commands.add_parser("check", help="find a script's mistakes without reading any data")
-    demo = commands.add_parser("demo", help="run the main job on simulated data; it needs no files")
+    demo = commands.add_parser("demo", help="run a job on simulated data; it needs no files")
+    demo.add_argument("job", nargs="?", choices=DEMOS, default=DEMOS[0], help=f"which job ({DEMOS[0]})")
     for command in (run, check):
         command.add_argument("file", metavar="FILE", help="the script, or - for standard input")
     for command in (run, check, demo):
         command.add_argument(
             "--set", type=_setting, action="append", default=[], metavar="NAME=VALUE", help="override a `param`"
         )
-    for command in (run, demo):
+    # They may stand before the command or after it, so only the first parser has their defaults.
+    for command in (parser, run, demo):
+        command.argument_default = None if command is parser else argparse.SUPPRESS
         command.add_argument("--seed", type=_whole_number(0, 2**32 - 1), metavar="N", help="seed of random draws (0)")
         command.add_argument("--jobs", type=_whole_number(1, 1024), metavar="N", help="threads (one per core)")
+        command.add_argument("--cluster", metavar="ADDRESS", help="a Dask scheduler, for backtests, folds and studies")
+    for command in (run, demo):
         command.add_argument("--quiet", action="store_true", help="print only `show`, warnings and errors")
-    parser.set_defaults(seed=None, jobs=None, quiet=False)
+        command.add_argument("-i", "--interactive", action="store_true", help="go on in the REPL afterwards")
+    parser.set_defaults(quiet=False, interactive=False, set=[])
     return parser
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = _argument_parser()
     options = parser.parse_args(arguments)
-    if options.command is None:
-        parser.print_help()
-        return DONE
     # Our own threads fill the cores; those of the linear algebra would only compete with them.
     for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ.setdefault(variable, "1")
+    if options.cluster is not None:  # our own error says that it was lost, without Dask's tracebacks
+        import logging
+
+        logging.getLogger("distributed.client").disabled = True
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
 
@@ -89,18 +99,41 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _carry_out(options: argparse.Namespace, parser: argparse.ArgumentParser) -> None:
     from vinelang.cli.terminal import Terminal
+    from vinelang.session import Session
+    from vinelang.syntax.diagnostics import VineError
+
+    script = None if options.command is None else _script(options)
+    terminal = Terminal(quiet=options.quiet)
+    with Session(seed=options.seed or 0, jobs=options.jobs, cluster=options.cluster, output=terminal) as session:
+        if script is not None:
+            _set_params(session, script, options.set, parser)
+            try:
+                _run(session, script, options)
+            except (VineError, KeyboardInterrupt) as error:
+                if not options.interactive:
+                    raise
+                print(str(error) or "Interrupted.", file=sys.stderr)
+        if script is None or options.interactive:
+            from vinelang.cli.repl import interact
+
+            interact(session, terminal)
+
+
+def _set_params(
+    session: Session, script: Script, settings: list[tuple[str, str]], parser: argparse.ArgumentParser
+) -> None:
     from vinelang.errors import suggestion
     from vinelang.runtime.modules import params_of
-    from vinelang.session import Session
 
-    script = _script(options)
-    session = Session(seed=options.seed or 0, jobs=options.jobs, output=Terminal(quiet=options.quiet))
-    for name, value in options.set:
+    for name, value in settings:
         session.set_param(name, value)
-    params = params_of(script) if options.set else []
-    if unknown := [name for name, _ in options.set if name not in params]:
+    params = params_of(script) if settings else []
+    if unknown := [name for name, _ in settings if name not in params]:
         session.check(script)  # a mistake in the script may be what hides the param
         parser.error(f"the script has no `param {unknown[0]}`; {suggestion(unknown[0], params, 'params')}")
+
+
+def _run(session: Session, script: Script, options: argparse.Namespace) -> None:
     if options.command == "check":
         session.check(script)
         print(f"{script.source.name}: no mistakes found", file=sys.stderr)
@@ -118,7 +151,8 @@ def _script(options: argparse.Namespace) -> Script:
     from vinelang.syntax.parser import parse
 
     if options.command == "demo":
-        return parse(Source((files("vinelang.cli") / "demo.vine").read_text(encoding="utf-8"), "demo"))
+        text = (files("vinelang.cli") / "demos" / f"{options.job}.vine").read_text(encoding="utf-8")
+        return parse(Source(text, f"demo {options.job}"))
     if options.file == "-":
         return parse(Source(sys.stdin.buffer.read().decode("utf-8-sig", errors="replace"), "<stdin>"))
     return read_script(Path(options.file))

@@ -35,7 +35,7 @@ _LEARNERS = {
 LEARNERS = tuple(_LEARNERS)
 
 
-class Classifier(ABC):
+class Scorer(ABC):
     @abstractmethod
     def probabilities(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
         """(m, classes) for (m, k) values, coded as in `Dataset`."""
@@ -43,6 +43,14 @@ class Classifier(ABC):
     @abstractmethod
     def importance(self) -> NDArray[np.float64]:
         """(k,), none negative. Only their ratios mean anything."""
+
+    def tables(self, vocabulary: Vocabulary) -> dict[str, pd.DataFrame]:
+        """What a user reads, by the name of the part."""
+        return {}
+
+
+class Classifier(Scorer):
+    """One of our own, which can be saved."""
 
     @abstractmethod
     def arrays(self) -> dict[str, NDArray[Any]]:
@@ -52,10 +60,6 @@ class Classifier(ABC):
     @abstractmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
         """The model that `arrays()` describes. Arrays that describe none raise `InputError`."""
-
-    def tables(self, vocabulary: Vocabulary) -> dict[str, pd.DataFrame]:
-        """What a user reads, by the name of the part."""
-        return {}
 
 
 def fit_classifier(name: str, dataset: Dataset, *, seed: int, jobs: int = 1, **settings: Any) -> Classifier:

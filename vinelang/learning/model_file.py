@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from vinelang.errors import InputError
-from vinelang.learning.classifiers import Arrays, restore_classifier
+from vinelang.learning.classifiers import Arrays, Classifier, restore_classifier
 from vinelang.learning.encoder import Encoder, Variable
 from vinelang.learning.formula import Factor, Terms
 from vinelang.learning.linear_design import Design
@@ -32,6 +32,10 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, Val
 def write_model(stream: BinaryIO, fitted: Fitted, context: Mapping[str, Any]) -> None:
     """`context` is whatever else the caller needs back, as JSON."""
     predictor, terms = fitted.predictor, fitted.encoder.terms
+    if not isinstance(predictor, Linear | Classifier):
+        message = "a host's classifier cannot be saved, since a model file holds no code"
+        raise InputError(message, "save its predictions, or use one of vinelang's own methods")
+    tables = {**fitted.tables, "importance": fitted.table("importance")}
     header = {
         "format": FORMAT,
         "version": VERSION,
@@ -42,7 +46,7 @@ def write_model(stream: BinaryIO, fitted: Fitted, context: Mapping[str, Any]) ->
         "terms": [[terms.factors.index(factor) for factor in term] for term in terms.terms],
         "intercept": terms.intercept,
         "offsets": len(terms.offsets),
-        "tables": {name: _table_as_json(table) for name, table in fitted.tables.items() if name != _PER_ROW},
+        "tables": {name: _table_as_json(table) for name, table in tables.items() if name != _PER_ROW},
         "figures": dict(fitted.figures),
         "notes": fitted.notes,
         "shift": fitted.shift,

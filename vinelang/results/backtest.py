@@ -126,7 +126,7 @@ class Backtest(Result):
             self._output.expect_kernels()
         work = Rebalancer.of(self._market(), self._strategies, self._schedule.window, self._schedule.expanding)
         stops = [self._tested[period] - self._schedule.lag for period in self._rebalances]
-        decisions = self._output.progress(work.decisions(stops, self._jobs), len(stops), "backtest")
+        decisions = self._output.progress(work.decisions(stops, self._workers), len(stops), "backtest")
         walked = walk(work, self._tested, self._rebalances, decisions, self._cost)
         records = dict(zip(self._portfolios, walked, strict=True))
         for label, record in records.items():

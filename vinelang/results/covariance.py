@@ -18,6 +18,7 @@ _ESTIMATORS = {
     "ewma": ("ewma", "ewma"),
     "mcd": ("mcd", "mcd"),
     "ogk": ("ogk", "ogk"),
+    "foreign": ("foreign", "foreign_covariance"),
 }
 
 
@@ -34,5 +35,5 @@ class CovarianceSpec(RiskSpec):
     def fit(self, values: Floats, names: Sequence[str], jobs: int = 1) -> Scatter:
         module, function = _ESTIMATORS[self.method]
         estimate = getattr(import_module(f"vinelang.estimation.{module}"), function)
-        seed = {"seed": self.seed} if self.method == "mcd" else {}
+        seed = {"seed": self.seed} if self.method in ("mcd", "foreign") else {}
         return estimate(values, names=names, **dict(self.settings), **seed)

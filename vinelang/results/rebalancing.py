@@ -12,7 +12,7 @@ from vinelang.allocation.constraints import Floats, Positions
 from vinelang.allocation.mandate import Evidence, Mandate
 from vinelang.allocation.walk_forward import Account
 from vinelang.errors import InputError
-from vinelang.parallel import parallel_map
+from vinelang.parallel import Cluster, parallel_map
 from vinelang.results.risk import RiskSpec
 from vinelang.results.windows import Market, Window
 
@@ -101,9 +101,9 @@ class Rebalancer:
         weights[evidence.assets] = mandate.weights(evidence, held)
         return weights
 
-    def decisions(self, stops: Sequence[int], jobs: int) -> Iterator[list[Decision]]:
+    def decisions(self, stops: Sequence[int], jobs: int | Cluster) -> Iterator[list[Decision]]:
         waits = any(each.mandate.max_turnover is not None for each in self.strategies)
-        batch = _WAITING_WINDOWS * jobs if waits else len(stops)
+        batch = _WAITING_WINDOWS * (jobs if isinstance(jobs, int) else jobs.threads()) if waits else len(stops)
         for first in range(0, len(stops), batch):
             yield from parallel_map(self, stops[first : first + batch], jobs)
 

@@ -7,11 +7,14 @@ from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import Any, Self, TypeVar
 
+from vinelang.display.html import diagnostics_html, standalone, summary_html
 from vinelang.display.text import render
+from vinelang.results.pictures import unasked_picture
 from vinelang.runtime.calls import Invocation, located
 from vinelang.runtime.host import to_python
 from vinelang.runtime.table import Table
 from vinelang.runtime.values import Kind, Part, TableValue, Unknown, Value, plain
+from vinelang.syntax.diagnostics import VineError
 
 Owner = TypeVar("Owner", bound="Result")
 Outcome = TypeVar("Outcome")
@@ -45,6 +48,7 @@ class Result(Value):
         self.pictures, self.exports = call.signature.pictures, call.signature.exports
         self._output = call.context.output
         self._jobs = call.context.jobs
+        self._workers = call.context.cluster or self._jobs  # for refits, which are worth the journey
         self._fits_read = frozenset(call.fits_read).union(*(each.fits_read() for each in built_on))
         self._kept: dict[str, Any] = {}
 
@@ -87,6 +91,15 @@ class Result(Value):
 
     def __str__(self) -> str:
         return render(self.report())
+
+    def _repr_html_(self) -> str:
+        """What a notebook shows: the summary and the natural picture. Unlike `repr`, this fits the recipe."""
+        try:
+            summary, picture = summary_html(self.report()), unasked_picture(self, self.label)
+            with located(self._node):
+                return standalone(summary, picture.html() if picture else "")
+        except VineError as error:
+            return standalone(diagnostics_html(error.diagnostics, "error"))
 
 
 class ResultTable(Result):

@@ -106,7 +106,7 @@ class Study(Result):
         if any(spec.compiled for spec in self._specs.values()):
             self._output.expect_kernels()
         trial(tasks[0])  # so that no run's time includes loading the kernels
-        finished = self._output.progress(parallel_map(trial, tasks, self._jobs), len(tasks), "study")
+        finished = self._output.progress(parallel_map(trial, tasks, self._workers), len(tasks), "study")
         count = len(self._sample_seeds)
         return pd.DataFrame([{"run": at % count + 1, **row} for at, rows in enumerate(finished) for row in rows])
 
@@ -175,7 +175,7 @@ class Study(Result):
         from vinelang.display.risk_charts import box_plots
 
         measures = ["auc" if self._graphs else "condition", "angle", "error", "seconds"]
-        box_plots(figure, self._labelled_runs(), measures, f"Study: {self._basis()}")
+        box_plots(figure, self._labelled_runs(), measures, "Study: each model against the truth", self._basis())
 
     def draw_roc(self, figure: Figure) -> None:
         from vinelang.display.network_charts import roc_chart

@@ -16,6 +16,7 @@ from vinelang.runtime.values import (
     OPERANDS,
     Deferred,
     Formula,
+    HostEstimator,
     Kind,
     NotKnownYet,
     Pick,
@@ -96,6 +97,10 @@ def _name(node: nodes.Name, slot: Slot, frame: Frame) -> Any:
             and frame.variable(node.text) is None
         ):
             return call(nodes.Call(node.span, node), slot, frame)
+    if isinstance(value, HostEstimator) and not slot.takes(value.kind):  # `using mine` is `using covariance(mine)`
+        for verb in frame.run.context.library.verbs.values():
+            if verb.gives in slot.kinds and verb.slots and value.kind in verb.slots[0].kinds:
+                return call(nodes.Call(node.span, nodes.Name(node.span, verb.name), (node,)), slot, frame)
     return value
 
 
@@ -196,9 +201,8 @@ def find_callee(name: nodes.Name, slot: Slot, frame: Frame) -> Signature | Defin
     if frame.top.incomplete:
         return None
     if name.text == "each":
-        raise fault(
-            name.span, "`each` works only inside `limits=[...]`", "to share limits, put the portfolio in a `def`"
-        )
+        hint = "to keep limits in a variable, write `let caps = limits(...)`"
+        raise fault(name.span, "`each` works only inside `limits=[...]`", hint)
     if own:
         raise names.unknown_name(Word(name.text, name.span), frame, slot)
     known = [key for space in spaces for key in space]

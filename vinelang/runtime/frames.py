@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
+from vinelang.parallel import Cluster
 from vinelang.runtime.files import Files
 from vinelang.runtime.output import Output
 from vinelang.runtime.signatures import Library, Signature
@@ -40,6 +41,7 @@ class Context:
     output: Output
     seed: int
     jobs: int
+    cluster: Cluster | None = None
     warnings: list[Diagnostic] = field(default_factory=list)
 
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from vinelang.display.summary import Grid, Summary
 from vinelang.errors import InputError
-from vinelang.runtime.values import Formula, Kind, Method, Value, Word, kind_of, plain, spell
+from vinelang.runtime.values import Formula, HostEstimator, Kind, Method, Value, Word, kind_of, plain, spell
 
 if TYPE_CHECKING:
     from vinelang.runtime.table import Table
@@ -33,7 +33,19 @@ def from_python(value: Any, name: str) -> Any:
         return [from_python(item, name) for item in value]
     if isinstance(value, dict):
         return {str(key): from_python(item, name) for key, item in value.items()}
-    return _from_array(value, name)
+    return _from_estimator(value, name) if hasattr(value, "get_params") else _from_array(value, name)
+
+
+def _from_estimator(estimator: Any, name: str) -> HostEstimator:
+    from sklearn.base import clone, is_classifier, is_regressor
+
+    if isinstance(estimator, type):
+        raise InputError(f"`{name}` is a class", f"pass an estimator: {estimator.__name__}()")
+    if is_regressor(estimator) or (is_classifier(estimator) and not hasattr(estimator, "predict_proba")):
+        message = f"{type(estimator).__name__} gives neither probabilities nor a covariance"
+        raise InputError(message, "pass a classifier that has `predict_proba`, or a covariance estimator")
+    kind = Kind.HOST_CLASSIFIER if is_classifier(estimator) else Kind.HOST_COVARIANCE
+    return HostEstimator(name, clone(estimator), kind)
 
 
 def _from_array(value: Any, name: str) -> Any:
@@ -50,7 +62,9 @@ def _from_array(value: Any, name: str) -> Any:
         value = pd.DataFrame(value, columns=[f"x{position + 1}" for position in range(value.shape[1])])
     if not isinstance(value, pd.DataFrame):
         message = f"`{name}` is a {type(value).__name__}, which vinelang cannot use"
-        raise InputError(message, "pass a pandas or polars frame, an array, a list, a number, a date or text")
+        raise InputError(
+            message, "pass a pandas or polars frame, an array, a list, a number, a date, text or an estimator"
+        )
     if value.empty:
         raise InputError(f"`{name}` is empty", "pass a frame with at least one row and one column")
     return table_from(_with_dates(value.copy()), name)
@@ -97,6 +111,8 @@ def to_python(value: Any) -> Any:
         return value.for_python()
     if isinstance(value, Word):
         return value.text
+    if isinstance(value, HostEstimator):
+        return value.estimator
     if isinstance(value, list):
         return [to_python(item) for item in value]
     if isinstance(value, dict):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from uuid import UUID, uuid4
 
 import pandas as pd
@@ -19,10 +19,14 @@ from vinelang.display.summary import Grid, Summary
 from vinelang.errors import InputError, counted, day, listing
 from vinelang.runtime.values import CURRENT_KINDS, Kind, Part, TableValue, Value
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 _HOLDINGS = {"simple": "simple returns", "log": "log returns", "change": "changes"}
 _PARTS = (
     Part("benchmark", Kind.COLUMN, "The benchmark's returns."),
     Part("truth", Kind.RESULT_TABLE, "What simulated data was drawn from."),
+    Part("assets", Kind.ASSETS, "The sectors of a simulated market."),
 )
 
 
@@ -49,6 +53,10 @@ class Table(TableValue):
     @property
     def parts(self) -> Sequence[Part]:
         return [part for part in _PARTS if getattr(self, part.name) is not None]
+
+    @property
+    def assets(self) -> Assets | None:
+        return None if self.attributes is None else Assets(self.attributes, self.origin)
 
     @cached_property
     def _names(self) -> list[str]:
@@ -78,6 +86,14 @@ class Table(TableValue):
 
     def changed(self, frame: pd.DataFrame, *notes: str, **details: Any) -> Table:
         return replace(self, frame=frame, notes=notes, **details)
+
+    def reworked(self, other: Table, verb: str) -> Table:
+        """What a host's verb made of this table. On the same dates, numbers are still this table's kind of return."""
+        frame = other.frame
+        if not (is_dated(frame) and is_dated(self.frame) and frame.index.isin(self.frame.index).all()):
+            return replace(other, origin=f"{verb} of {self.origin}", lineage=self.lineage, fits=self.fits)
+        benchmark = None if self.benchmark is None else self.benchmark.loc[frame.index]
+        return self.changed(frame, altered=self.holds is not None, truth=None, benchmark=benchmark)
 
     def traced(self, name: str, sources: Collection[str]) -> Table:
         """This table, remembering that its column `name` was computed from `sources`."""
@@ -115,6 +131,7 @@ class Assets(Value):
     """The current asset attributes."""
 
     kind = Kind.ASSETS
+    pictures = ("histograms",)
 
     attributes: Attributes
     origin: str
@@ -133,6 +150,12 @@ class Assets(Value):
         return Summary(
             f"Attributes of {counted(len(frame), 'asset')} from {self.origin}: {listing(distinct)}", self.notes
         )
+
+    def draw_histograms(self, figure: Figure) -> None:
+        from vinelang.display.column_charts import distributions
+
+        frame = self.attributes.frame
+        distributions(figure, frame, "Assets by attribute", f"{counted(len(frame), 'asset')} from {self.origin}")
 
     def for_python(self) -> pd.DataFrame:
         return self.attributes.frame.copy(deep=False)

@@ -31,6 +31,7 @@ class Kind(Enum):
     SELECTION = "a column or a range of columns"
     METHOD = "a method"
     FORMULA = "a formula"
+    LIMITS = "a set of limits"
     COLUMN = "a column"
     RESULT_TABLE = "a result table"
     TABLE = "a table"
@@ -43,6 +44,8 @@ class Kind(Enum):
     BACKTEST = "a backtest"
     MODEL = "a classifier or regression"
     VALIDATION = "a validation"
+    HOST_CLASSIFIER = "a host's classifier"
+    HOST_COVARIANCE = "a host's covariance estimator"
 
     @property
     def noun(self) -> str:
@@ -106,6 +109,15 @@ class Method:
         """What the method's signature builds from its settings."""
         assert self.builder is not None
         return self.builder(*first, **self.settings, **more)
+
+
+@dataclass(frozen=True, eq=False)
+class HostEstimator:
+    """A host's scikit-learn estimator, under the name that the host gave it."""
+
+    name: str
+    estimator: Any
+    kind: Kind
 
 
 @dataclass(frozen=True)
@@ -222,7 +234,7 @@ _PLAIN_KINDS: dict[type, Kind] = {
 def kind_of(value: Any) -> Kind:
     if kind := _PLAIN_KINDS.get(type(value)):
         return kind
-    if isinstance(value, Unknown | Value):
+    if isinstance(value, Unknown | Value | HostEstimator):
         return value.kind
     if isinstance(value, datetime):
         return Kind.DATE
@@ -257,6 +269,8 @@ def spell(value: Any) -> str:
             return day(value) if value == value else "missing"
         case Word():
             return value.text
+        case HostEstimator():
+            return value.name
         case Deferred():
             return value.node.span.text
         case list():

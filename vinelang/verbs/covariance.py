@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from vinelang.runtime.calls import Invocation
 from vinelang.runtime.signatures import Signature, Slot, number, positional, verb
-from vinelang.runtime.values import Kind, Method
+from vinelang.runtime.values import HostEstimator, Kind, Method
 from vinelang.verbs.estimation import BREAKDOWN, RISK_PARTS, ROW_SLOTS
 from vinelang.verbs.slots import ON, SEED, chosen_seed, description
 
@@ -40,7 +40,7 @@ METHODS = (
 
 @verb(
     "A risk model by one of the established methods.",
-    Slot("method", "How to estimate.", choices=METHODS, default="sample", positional=True),
+    Slot("method", "How to estimate.", (Kind.HOST_COVARIANCE,), METHODS, default="sample", positional=True),
     *ROW_SLOTS,
     SEED,
     ON,
@@ -50,15 +50,20 @@ METHODS = (
     example="covariance ledoit_wolf window=100",
 )
 def covariance(
-    call: Invocation, method: Method, window: int | None, end: datetime | None, seed: int | None, on: Table
+    call: Invocation,
+    method: Method | HostEstimator,
+    window: int | None,
+    end: datetime | None,
+    seed: int | None,
+    on: Table,
 ) -> RiskModel:
     from vinelang.results.covariance import CovarianceSpec
     from vinelang.results.risk import RiskModel
 
     spec = CovarianceSpec(
         description=f"covariance {description(call, method, window=window, end=end)}",
-        method=method.name,
-        settings=tuple(method.settings.items()),
+        method=method.name if isinstance(method, Method) else "foreign",
+        settings=tuple(method.settings.items()) if isinstance(method, Method) else (("estimator", method.estimator),),
         seed=chosen_seed(call, seed),
         window=window,
         end=end,

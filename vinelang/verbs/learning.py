@@ -10,7 +10,7 @@ from vinelang.results.learning.formula_syntax import check_formula
 from vinelang.runtime.calls import Invocation
 from vinelang.runtime.expressions import flattened
 from vinelang.runtime.signatures import OPEN, Bounds, Default, Signature, Slot, number, verb
-from vinelang.runtime.values import CURRENT_KINDS, Formula, Kind, Method, Part, kind_of, spell
+from vinelang.runtime.values import CURRENT_KINDS, Formula, HostEstimator, Kind, Method, Part, kind_of, spell
 from vinelang.syntax import nodes
 from vinelang.verbs.estimation import REBUILD_ON, REGRESSIONS
 from vinelang.verbs.learning_methods import GROUP_LASSO, LEARNERS, grid_of
@@ -66,7 +66,7 @@ def verify_formula(call: Invocation, formula: Any, **_others: Any) -> None:
         check_formula(formula, list(call.context.library.functions), call.is_checking)
 
 
-def _written(call: Invocation, option: str, method: Method) -> str:
+def _written(call: Invocation, option: str, method: Method | HostEstimator) -> str:
     """A method as the script wrote it, if that says more than its name."""
     texts = [" ".join(each.value.span.text.split()) for each in call.node.options if each.key.text == option]
     return texts[0] if texts and texts[0].startswith(method.name) else spell(method) if texts else method.name
@@ -128,7 +128,9 @@ def regress(
 @verb(
     "A classifier (Zhu 2014, chapter 4).",
     FORMULA,
-    Slot("using", "The method. Any of its settings may be `tune(...)`.", choices=LEARNERS, default="group_lasso"),
+    Slot(
+        "using", "The method. Any of its settings may be `tune(...)`.", (Kind.HOST_CLASSIFIER,), LEARNERS, "group_lasso"
+    ),
     EVENT_CLASS,
     WEIGHTS,
     EXPOSURE,
@@ -164,7 +166,7 @@ def regress(
 def classify(
     call: Invocation,
     formula: Formula,
-    using: Method,
+    using: Method | HostEstimator,
     event: Any,
     weights: Any,
     exposure: Any,
@@ -181,7 +183,10 @@ def classify(
 
     def recipe(training: Training) -> ClassifierRecipe:
         assert training.target is not None
-        learner = Learner(using.name, grid_of(using))
+        if isinstance(using, HostEstimator):
+            learner = Learner("foreign", estimator=using.estimator)
+        else:
+            learner = Learner(using.name, grid_of(using))
         first = None if screen is None else Learner(screen.name, grid_of(screen))
         return ClassifierRecipe(training.terms, training.target, learner, first, Rule(**rule), chosen_seed(call, seed))
 
@@ -303,6 +308,7 @@ def _verify_predict(call: Invocation, model: Any, using: Any, **_others: Any) ->
     ),
     verify=_verify_predict,
     gives=Kind.RESULT_TABLE,
+    pictures=("scores",),
     example="simulate annuities(600)\nclassify lapse ~ . using c45\npredict on simulate(annuities(50), seed=2)",
 )
 def predict(call: Invocation, model: Model, using: Model | None, on: Table | None) -> Predictions:

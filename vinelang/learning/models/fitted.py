@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from vinelang.estimation.arrays import Floats
-from vinelang.learning.classifiers import Classifier
+from vinelang.learning.classifiers import Scorer
 from vinelang.learning.dataset import Vocabulary
 from vinelang.learning.encoder import Encoder
 from vinelang.learning.linear_design import Design
@@ -46,7 +46,7 @@ class Fitted:
     method: str
     settings: Mapping[str, Any]
     encoder: Encoder
-    predictor: Linear | Classifier
+    predictor: Linear | Scorer
     target: Target | None
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
     figures: Mapping[str, float] = field(default_factory=dict)
@@ -69,11 +69,16 @@ class Fitted:
     def table(self, name: str) -> pd.DataFrame:
         if name in self.tables:
             return self.tables[name]
-        assert isinstance(self.predictor, Classifier) and self.target is not None
-        variables = self.encoder.variables
-        columns = tuple(each.factor.name for each in variables) or ("(no term)",)
-        levels = tuple(each.levels for each in variables) or ((),)
-        return self.predictor.tables(Vocabulary(columns, levels, self.target.class_names))[name]
+        assert isinstance(self.predictor, Scorer) and self.target is not None
+        if name == "importance":
+            terms = [factor.name for factor in self.encoder.terms.factors]
+            return importance_table(terms, self.predictor.importance()[: len(terms)])
+        return self.predictor.tables(vocabulary_of(self.encoder, self.target))[name]
+
+
+def vocabulary_of(encoder: Encoder, target: Target) -> Vocabulary:
+    columns = tuple(each.factor.name for each in encoder.variables) or ("(no term)",)
+    return Vocabulary(columns, tuple(each.levels for each in encoder.variables) or ((),), target.class_names)
 
 
 def at_least_one_column(values: Floats) -> Floats:

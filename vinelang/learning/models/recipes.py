@@ -11,13 +11,13 @@ import numpy as np
 from vinelang.errors import InputError, counted, listing
 from vinelang.estimation.arrays import Flags, Floats
 from vinelang.estimation.settings import OLS, Estimator
-from vinelang.learning.classifiers import fit_classifier
+from vinelang.learning.classifiers import Scorer, fit_classifier
 from vinelang.learning.dataset import Dataset
 from vinelang.learning.encoder import Encoder
 from vinelang.learning.formula import Terms
 from vinelang.learning.models import linear
 from vinelang.learning.models.cases import Cases, Target
-from vinelang.learning.models.fitted import Fitted, at_least_one_column, importance_table
+from vinelang.learning.models.fitted import Fitted, at_least_one_column, vocabulary_of
 from vinelang.learning.probability import balancing_shift
 from vinelang.learning.tuning import Rule, candidates_of, stratified_splits, tune
 
@@ -28,10 +28,14 @@ _MOST_ROWS_FOR_NEIGHBOURS = 20_000  # since scoring each one reads them all
 
 @dataclass(frozen=True)
 class Learner:
-    """A method by name. `grid` lists the values to try for each setting; one value fixes it."""
+    """A method by name. `grid` lists the values to try for each setting; one value fixes it.
+
+    With an `estimator`, the method is that scikit-learn classifier.
+    """
 
     name: str
     grid: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    estimator: Any = None
 
     @property
     def is_tuned(self) -> bool:
@@ -101,9 +105,12 @@ class ClassifierRecipe:
             tuning = tune(candidates, held_out, cases.response, cases.weights, splits, self.rule, jobs)
             fixed = [setting for setting, tried in self.learner.grid.items() if len(set(tried)) == 1]
             tables["tuning"], chosen = tuning.table.drop(columns=fixed), tuning.chosen
-        classifier = fit_classifier(name, dataset, seed=self.seed, jobs=jobs, **candidates[chosen])
-        names = [factor.name for factor in terms.factors]
-        tables["importance"] = importance_table(names, classifier.importance()[: len(names)])
+        if self.learner.estimator is None:
+            classifier: Scorer = fit_classifier(name, dataset, seed=self.seed, jobs=jobs, **candidates[chosen])
+        else:
+            from vinelang.learning.foreign import fit_foreign
+
+            classifier = fit_foreign(self.learner.estimator, dataset, vocabulary_of(encoder, self.target), self.seed)
         fitted = Fitted(name, candidates[chosen], encoder, classifier, self.target, tables)
         return _balanced(fitted, cases) if cases.exposure is not None and self.target.is_binary else fitted
 

@@ -147,7 +147,7 @@ class Validation(Result):
         }
         tasks = list(product(work, range(self._splits.count)))
         outcomes = self._output.progress(
-            parallel_map(FoldFitter(work, self._splits), tasks, self._jobs), len(tasks), "folds"
+            parallel_map(FoldFitter(work, self._splits), tasks, self._workers), len(tasks), "folds"
         )
         held_out = {label: np.empty((len(self._labels), len(self._target.classes))) for label in work}
         for (label, fold), probabilities in zip(tasks, outcomes, strict=True):

@@ -1,0 +1,95 @@
+"""A host's Python function as a verb. Its annotations become slots, so scripts are checked against them."""
+
+from __future__ import annotations
+
+import inspect
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from types import UnionType
+from typing import Any, Literal, Union, get_args, get_origin
+
+from vinelang.errors import InputError
+from vinelang.runtime.calls import Invocation
+from vinelang.runtime.host import from_python, to_python
+from vinelang.runtime.signatures import Bounds, Default, Signature, Slot
+from vinelang.runtime.values import Kind, TableValue, kind_of
+
+_KIND_OF_TYPE = {
+    "int": Kind.NUMBER,
+    "float": Kind.NUMBER,
+    "str": Kind.TEXT,
+    "bool": Kind.TRUTH,
+    "date": Kind.DATE,
+    "datetime": Kind.DATE,
+    "list": Kind.LIST,
+    "dict": Kind.NAMED_LIST,
+    "Series": Kind.COLUMN,
+    "DataFrame": Kind.TABLE,
+    "NoneType": Kind.NONE,
+}
+_CURRENT_SLOTS = {
+    "on": Slot("on", "The table to work on.", (Kind.TABLE,), default=Default.CURRENT),
+    "using": Slot("using", "The risk model to work with.", (Kind.RISK_MODEL, Kind.NETWORK), default=Default.CURRENT),
+}
+_RESERVED = ("using", "on", "and", "or", "not", "in", "let", "param", "use", "def", "for", "return")
+
+
+def host_verb(function: Callable[..., Any], name: str) -> Signature:
+    if not re.fullmatch(r"[^\W\d]\w*", name) or name in _RESERVED:
+        raise ValueError(f"{name!r} cannot be the name of a verb; give another with `name=`")
+    try:
+        declared = inspect.signature(function, eval_str=True)
+    except NameError:  # a type that is imported only for the type checker
+        declared = inspect.signature(function)
+    gives = _kinds(declared.return_annotation)
+
+    def run(_call: Invocation, /, **arguments: Any) -> Any:
+        try:
+            value = from_python(function(**to_python(arguments)), name)
+        except InputError:
+            raise
+        except ValueError as error:
+            raise InputError(f"`{name}` failed: {error}", f"see `help {name}`") from error
+        if Kind.ANY not in gives and kind_of(value) not in gives:
+            raise TypeError(f"the verb {name!r} returned {kind_of(value).value}, against its annotation")
+        is_reworked = isinstance(value, TableValue) and "on" in arguments
+        return arguments["on"].reworked(value, name) if is_reworked else value
+
+    return Signature(
+        name,
+        " ".join((inspect.getdoc(function) or "A verb of the host program.").split()),
+        tuple(map(_slot, declared.parameters.values())),
+        gives=gives[0] if len(gives) == 1 else Kind.ANY,
+        run=run,
+        effect=True,  # it may write or send, so it runs once, in its turn
+    )
+
+
+def _slot(parameter: inspect.Parameter) -> Slot:
+    if parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
+        raise ValueError(f"a verb gets its values by name, so it cannot have the parameter `{parameter}`")
+    if parameter.name in _CURRENT_SLOTS:
+        return _CURRENT_SLOTS[parameter.name]
+    slot = Slot(
+        parameter.name,
+        "",
+        default=Default.REQUIRED if parameter.default is parameter.empty else parameter.default,
+        positional=parameter.kind is parameter.POSITIONAL_OR_KEYWORD,
+    )
+    if get_origin(parameter.annotation) is Literal:
+        return replace(slot, choices=tuple(map(str, get_args(parameter.annotation))))
+    kinds, types = _kinds(parameter.annotation), _alternatives(parameter.annotation)
+    is_whole = int in types and float not in types
+    return replace(slot, kinds=(*kinds, Kind.COLUMN) if Kind.ANY in kinds else kinds, bounds=Bounds(whole=is_whole))
+
+
+def _alternatives(annotation: Any) -> tuple[Any, ...]:
+    if get_origin(annotation) in (Union, UnionType):
+        return get_args(annotation)
+    return (type(None) if annotation is None else get_origin(annotation) or annotation,)
+
+
+def _kinds(annotation: Any) -> tuple[Kind, ...]:
+    kinds = [_KIND_OF_TYPE.get(getattr(each, "__name__", ""), Kind.ANY) for each in _alternatives(annotation)]
+    return (Kind.ANY,) if Kind.ANY in kinds else tuple(dict.fromkeys(kinds))
