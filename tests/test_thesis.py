@@ -25,7 +25,8 @@ def test_the_barrow_wheel(folder):
 
 
 def test_time_against_n():
-    assert len(ran("thesis/time_against_n.vine", sizes=[100, 300], runs=2)["timed"].runs) == 6
+    seconds = ran("thesis/time_against_n.vine", sizes=[100, 300], runs=2)["timed"].summary["seconds"].dropna()
+    assert list(seconds.index) == ["d_lts n=100", "mcd n=100", "d_lts n=300", "mcd n=300"]
 
 
 def test_no_search_beats_the_exact_one():
@@ -35,9 +36,9 @@ def test_no_search_beats_the_exact_one():
 
 
 def test_the_wrong_vine_must_guess_the_sign():
-    session = ran("thesis/choice_of_vine.vine", runs=12)
-    assert min(session["optimal"] + session["chosen"]) > 0.5
-    assert np.std(session["incorrect"]) > 5 * np.std(session["optimal"])
+    found = ran("thesis/choice_of_vine.vine", runs=12)["found"]
+    assert min(found["optimal"] + found["selected"]) > 0.5
+    assert np.std(found["incorrect"]) > 5 * np.std(found["optimal"])
 
 
 @pytest.mark.parametrize(("script", "count"), [("allocation.vine", 4), ("thesis/allocation_rules.vine", 7)])

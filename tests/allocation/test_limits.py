@@ -100,7 +100,7 @@ def test_a_name_that_is_an_asset_and_a_group(run, refusal, market, sectors):
         ("limits=[AAA=5%]", "is a comparison"),
         ("limits=[1 <= 2]", "names no asset"),
         ("limits=[AAA / 0 <= 1]", "divides by zero"),
-        ("limits=caps", "cannot come from a variable"),
+        ("limits=caps", "let caps = limits("),
         ("limits=[each(sector) <= each(country)]", "only one `each`"),
         ("max_weight=5", "write `5%`"),
         ("fixed", "needs holdings"),

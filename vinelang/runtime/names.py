@@ -36,7 +36,9 @@ def resolve(node: nodes.Name, slot: Slot, frame: Frame) -> Any:
         if slot.takes(kind) and binding.value != word:
             raise _ambiguous(node, f"a choice of `{slot.name}`", "rename the variable")
         return word
-    if is_column:
+    # Whoever calls a def from another file cannot rename its variables, so they win over the caller's columns.
+    is_private = frame.top is not frame.run.main and frame.scope is not frame.top and name in frame.scope.variables
+    if is_column and not is_private:
         if not (slot.takes(kind) and kind in (*OPERANDS, Kind.NAME)) or binding.value is None:
             return word if kind is not Kind.ANY else binding.value
         if kind is not Kind.NAME or binding.value != word:

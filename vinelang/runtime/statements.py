@@ -10,11 +10,12 @@ from typing import Any
 from vinelang.errors import nearest, suggestion
 from vinelang.runtime import modules, names
 from vinelang.runtime.calls import located
+from vinelang.runtime.documentation import documentation
 from vinelang.runtime.expressions import call, evaluate
 from vinelang.runtime.frames import Binding, Definition, Frame, Scope, Stage
 from vinelang.runtime.overrides import Setting
 from vinelang.runtime.signatures import OPEN, Default, Signature, Slot
-from vinelang.runtime.values import CURRENT_KINDS, Kind, Unknown, Value, Word, kind_of, plain
+from vinelang.runtime.values import CURRENT_KINDS, Deferred, Kind, Unknown, Value, Word, kind_of, plain
 from vinelang.syntax import nodes
 from vinelang.syntax.diagnostics import VineError, fault
 from vinelang.syntax.mistakes import loose_expression_fault
@@ -23,6 +24,7 @@ MAX_CALL_DEPTH = 50
 MAX_ROUNDS = 100_000
 MAX_STEPS = 500_000
 
+_LIMITS = "limits"  # a def's parameter of this name takes what `portfolio` takes under it
 _LET = Slot("value", "What `let` keeps.", (Kind.ANY, Kind.COLUMN))
 _LOOPED = Slot("for ... in", "What a loop goes over.", (Kind.LIST, Kind.COLUMN, Kind.NAMED_LIST))
 _SCOPE_SLOTS = (
@@ -220,11 +222,20 @@ def _loop(statement: nodes.For, frame: Frame) -> Any:
 
 
 def _define(node: nodes.Def, frame: Frame) -> None:
+    notes = documentation(node)
     slots = [
-        Slot(each.name, "", (Kind.ANY,), positional=True, default=each.default or Default.REQUIRED)
+        Slot(
+            each.name,
+            notes.parameters.get(each.name, ""),
+            (Kind.ANY,),
+            positional=True,
+            default=each.default or Default.REQUIRED,
+            deferred=each.name == _LIMITS,
+        )
         for each in node.parameters
     ]
-    signature = Signature(node.name, f"Defined at {node.span}.", (*slots, *_SCOPE_SLOTS), gives=Kind.ANY)
+    doc = notes.text or f"Defined at {node.span}."
+    signature = Signature(node.name, doc, (*slots, *_SCOPE_SLOTS), notes.example, gives=Kind.ANY)
     home = None if frame.top is frame.run.main else frame.top
     frame.top.definitions[node.name] = Definition(node, signature, home)
 
@@ -248,8 +259,11 @@ def call_definition(definition: Definition, arguments: dict[str, Any], node: nod
     for parameter in definition.node.parameters:
         if parameter.name in arguments:
             value = arguments[parameter.name]
+            if parameter.name == _LIMITS and isinstance(value, Deferred):
+                value = evaluate(_as_limits(value.node), OPEN, caller)
         elif parameter.default is not None:
-            value = evaluate(parameter.default, OPEN, frame)
+            default = _as_limits(parameter.default) if parameter.name == _LIMITS else parameter.default
+            value = evaluate(default, OPEN, frame)
         else:
             message = f"`{definition.node.name}` needs `{parameter.name}`"
             raise fault(node.callee.span, message, f"add `{parameter.name}=...`")
@@ -260,6 +274,10 @@ def call_definition(definition: Definition, arguments: dict[str, Any], node: nod
         return returned.value
     except VineError as error:
         raise error if caller.callers else VineError(*map(frame.traced, error.diagnostics)) from None
+
+
+def _as_limits(written: nodes.Node) -> nodes.Call:
+    return nodes.Call(written.span, nodes.Name(written.span, _LIMITS), (written,))
 
 
 def check_definitions(script: nodes.Script, frame: Frame) -> None:

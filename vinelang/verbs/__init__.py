@@ -13,6 +13,7 @@ from vinelang.verbs import (
     functions,
     lapse_study,
     learning,
+    limits,
     loading,
     network,
     output,
@@ -40,5 +41,6 @@ _FAMILIES = (
 _VERBS = [verb for family in _FAMILIES for verb in family.VERBS]
 
 LIBRARY = Library.of(
-    [*_VERBS, *output.VERBS, plotting.plot_verb(_VERBS), saving.save_verb(_VERBS)], functions.FUNCTIONS
+    [*_VERBS, *output.VERBS, plotting.plot_verb(_VERBS), saving.save_verb(_VERBS)],
+    [*functions.FUNCTIONS, limits.limits],
 )

@@ -11,7 +11,7 @@ from vinelang.runtime.signatures import Bounds, Signature, Slot, number, positio
 from vinelang.runtime.values import Kind, Method, Part, Word, is_known, kind_of
 from vinelang.verbs.backtesting import RISKFREE, backtest
 from vinelang.verbs.estimation import REBUILD_ON, USING_MODEL, chosen_model, require_model_or_table
-from vinelang.verbs.limits import LIMITS, compile_limits
+from vinelang.verbs.limits import LIMITS, compile_limits, spelled
 from vinelang.verbs.slots import description
 
 if TYPE_CHECKING:
@@ -94,7 +94,7 @@ def _spec(call: Invocation, title: str, table: Table, options: dict[str, Any], *
 
     # Lists and tables are described as they were written, and briefly.
     texts = {pair.key.text: " ".join(pair.value.span.text.split()) for pair in call.node.options}
-    bulky = {name: Word(_brief(texts[name])) for name in ("limits", "expected", "holdings") if name in texts}
+    bulky = {name: Word(_brief(texts[name])) for name in ("expected", "holdings") if options[name] is not None}
     rates = {name: Word(f"{100 * rate:g}%") for name, rate in options.items() if kind_of(rate) is Kind.NUMBER}
     if texts.get("expected", "").endswith(".location"):
         hint = f"multiply it by the periods in a year: `expected={texts['expected']} * {table.frequency.per_year:g}`"
@@ -105,8 +105,9 @@ def _spec(call: Invocation, title: str, table: Table, options: dict[str, Any], *
             call.warn(f"these weights add up to {total:.2%}, and are scaled to 100%", "a portfolio holds no cash")
             break
     by_name["limits"] = compile_limits(options["limits"])
+    limits = Word(_brief(spelled(by_name["limits"]))) if by_name["limits"] else None
     return PortfolioSpec(
-        description=description(call, Word(title), **options | rates | bulky),
+        description=description(call, Word(title), **options | rates | bulky | {"limits": limits}),
         attributes=attributes_for(table, call.current.get(Kind.ASSETS)),
         **options | by_name | goal,
     )

@@ -6,18 +6,22 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
+from typing import Any
 
 from vinelang.allocation.terms import Each, Limit, Sense, Term
+from vinelang.display.summary import Summary
+from vinelang.runtime.calls import Invocation
 from vinelang.runtime.expressions import flattened
-from vinelang.runtime.signatures import Slot
-from vinelang.runtime.values import Deferred, Kind, Unknown, is_known
+from vinelang.runtime.signatures import OPEN, Default, Slot, verb
+from vinelang.runtime.values import Deferred, Kind, Unknown, Value, Word, is_known, kind_of
 from vinelang.syntax import nodes
 from vinelang.syntax.diagnostics import VineError, fault
 
 LIMITS = Slot(
     "limits",
     "Linear limits, written out: on assets (`AAPL + MSFT <= 10%`), groups (`Energy >= 5%`), every group of an "
-    "attribute (`each(sector) <= 25%`) or the weighted mean of a numeric one (`beta <= 0.9`).",
+    "attribute (`each(sector) <= 25%`) or the weighted mean of a numeric one (`beta <= 0.9`). Or a variable from "
+    "`limits(...)`.",
     (Kind.LIST,),
     default=None,
     deferred=True,
@@ -28,6 +32,7 @@ _FLIPPED: dict[Sense, Sense] = {"<=": ">=", ">=": "<=", "==": "=="}
 _NAMES = Slot("limits", "", (Kind.NAME, Kind.LIST), items=(Kind.NAME,))
 _NAME = replace(_NAMES, kinds=(Kind.NAME,))
 _OPERAND = replace(_NAMES, kinds=(Kind.NUMBER, Kind.NAME, Kind.LIST))
+_NO_COMPARISON = "a limit is a comparison with `<=`, `>=` or `==`"
 _EXAMPLE = "for example: limits=[AAPL + MSFT <= 10%, each(sector) <= 25%]"
 
 
@@ -48,17 +53,59 @@ class _Sum:
 _NOT_KNOWN = _Sum(constant=math.nan)
 
 
+@dataclass(frozen=True)
+class KeptLimits(Value):
+    """Limits as a value. They hold names, which each portfolio looks up among its own assets."""
+
+    kind = Kind.LIMITS
+    limits: tuple[Limit, ...]
+
+    def report(self) -> Summary:
+        return Summary(spelled(self.limits))
+
+
+def spelled(limits: Sequence[Limit]) -> str:
+    return f"[{', '.join(limit.text for limit in limits)}]"
+
+
+def _verify_kept(call: Invocation, comparisons: Any) -> None:
+    if call.is_checking and isinstance(comparisons, list):
+        for each in comparisons:
+            compile_limits(each)
+
+
+@verb(
+    "Limits to keep in a variable, for the `limits=` of any portfolio or frontier.",
+    replace(
+        LIMITS, name="comparisons", doc="As in `limits=[...]`.", default=Default.REQUIRED, positional=True, many=True
+    ),
+    verify=_verify_kept,
+    gives=Kind.LIMITS,
+    example="let house = limits(each(sector) <= 60%, KO <= 30%)\nportfolio minvar limits=[house, XOM >= 10%]",
+)
+def limits(call: Invocation, comparisons: list[Deferred]) -> KeptLimits:
+    return KeptLimits(tuple(limit for each in comparisons for limit in compile_limits(each)))
+
+
 def compile_limits(written: Deferred | Unknown | None) -> tuple[Limit, ...]:
     if not isinstance(written, Deferred):
         return ()
     node = written.node
     if isinstance(node, nodes.Literal) and node.value is None:
         return ()
-    if isinstance(node, nodes.Name):
-        hint = "write them out here; a variable may hold a bound, or a list of assets"
-        raise fault(node.span, "limits cannot come from a variable", hint, _EXAMPLE)
     items = node.items if isinstance(node, nodes.List) else [node]
-    return tuple(_limit(each, written) for item in items for each in _joined_by_and(item))
+    return tuple(limit for item in items for each in _joined_by_and(item) for limit in _limits(each, written))
+
+
+def _limits(node: nodes.Node, written: Deferred) -> tuple[Limit, ...]:
+    if not isinstance(node, nodes.Name | nodes.Call):
+        return (_limit(node, written),)
+    is_each = isinstance(node, nodes.Call) and node.callee.text == "each"
+    kept = Word("each") if is_each else written.evaluate(node, OPEN)
+    if kind_of(kept) not in (Kind.LIMITS, Kind.NONE, Kind.ANY):
+        hint = "to keep limits in a variable, write `let caps = limits(each(sector) <= 25%)`"
+        raise fault(node.span, _NO_COMPARISON, _EXAMPLE, hint)
+    return kept.limits if isinstance(kept, KeptLimits) else ()
 
 
 def _joined_by_and(node: nodes.Node) -> Sequence[nodes.Node]:
@@ -67,7 +114,7 @@ def _joined_by_and(node: nodes.Node) -> Sequence[nodes.Node]:
 
 def _limit(node: nodes.Node, written: Deferred) -> Limit:
     if not (isinstance(node, nodes.Chain) and node.operators[0] in _SENSES):
-        raise fault(node.span, "a limit is a comparison with `<=`, `>=` or `==`", _EXAMPLE)
+        raise fault(node.span, _NO_COMPARISON, _EXAMPLE)
     left, right = (_sum(side, written) for side in node.operands)
     sense = _SENSES[node.operators[0]]
     if not left.terms:

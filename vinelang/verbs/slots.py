@@ -21,8 +21,8 @@ def chosen_seed(call: Invocation, seed: int | None) -> int:
 
 
 def description(call: Invocation, main: object, **options: object) -> str:
-    """The statement in short: its main value, and the options that were written out."""
-    written = [f"{name}={spell(value)}" for name, value in options.items() if name in call.given]
+    """The statement in short: its main value, and the options that were given a value."""
+    written = [f"{name}={spell(value)}" for name, value in options.items() if name in call.given and value is not None]
     return " ".join([spell(main), *written]).replace('"', "")
 
 
