@@ -85,7 +85,8 @@ def _without_home(text: str, spelt: Callable[[str], str] = str) -> str:
     """A home folder names its user. Scripts and shells both understand `~` in its place."""
     with suppress(RuntimeError):
         if (home := Path.home()).name:
-            return re.sub(rf"(?<![\w.~<-]){re.escape(spelt(str(home)))}(?![\w.-])", "~", text)
+            wrapped = r"\n?".join(r"\s" if letter == " " else re.escape(letter) for letter in spelt(str(home)))
+            return re.sub(rf"(?<![\w.~<-]){wrapped}(?![\w.-])", "~", text)
     return text
 
 
@@ -98,7 +99,7 @@ def _failure(record: Record) -> str:
 
 def _statements(record: Record, script: list[Passage]) -> Iterator[str]:
     """Statements with nothing between them share one block of code."""
-    gallery = _Gallery(record.steps)
+    gallery = _Gallery(record)
     code: list[str] = []
 
     def block() -> str:
@@ -109,6 +110,9 @@ def _statements(record: Record, script: list[Passage]) -> Iterator[str]:
     for step, passage in zip(record.steps, script, strict=False):
         if words := prose(passage.lines_before):
             yield block() + words
+        if (said := _narration(step.statement)) and '<span class="comment">' not in passage.code:
+            yield f'{block()}<p class="prose">{escaped(said)}</p>'
+            continue
         code += [""] * bool(code and passage.lines_before)
         code.append(passage.code + _override(step.statement, record))
         if outputs := "".join(_outputs(step, gallery)):
@@ -120,6 +124,14 @@ def _statements(record: Record, script: list[Passage]) -> Iterator[str]:
         yield f'<div id="error">{html.diagnostics_html(record.error.diagnostics, "error")}</div>'
         if waiting := len(record.script.statements) - len(record.steps):
             yield html.note_html(f"{counted(waiting, 'more statement')} did not run.")
+
+
+def _narration(statement: nodes.Node) -> str | None:
+    """The words of `show "words"`, which would otherwise stand twice."""
+    match statement:
+        case nodes.Command(action=nodes.Call(callee=nodes.Name(text="show"), values=[nodes.Literal(value=str(said))])):
+            return said
+    return None
 
 
 def _override(statement: nodes.Node, record: Record) -> str:
@@ -136,7 +148,7 @@ def _outputs(step: Step, gallery: _Gallery) -> Iterator[str]:
             yield html.summary_html(_generous(output))
             yield gallery.unasked(output.value, next(titles))
         elif isinstance(output, Picture):
-            yield _figure(output)
+            yield gallery.figure(output)
         else:
             yield html.diagnostics_html([output], "warning")
     if step.left_out:
@@ -170,7 +182,9 @@ def _generous(shown: Shown) -> Summary:
 class _Gallery:
     """Gives each shown value its natural picture once, unless the script plots that itself."""
 
-    def __init__(self, steps: list[Step]) -> None:
+    def __init__(self, record: Record) -> None:
+        steps = record.steps
+        self._names_home = any(_without_home(each.name) != each.name for each in record.ledger.inputs)
         plotted = [each for step in steps for each in step.outputs if isinstance(each, Picture)]
         self._pictured = [each.natural_of for each in plotted if each.natural_of is not None]
         self._room = MOST_UNASKED_PICTURES
@@ -178,6 +192,9 @@ class _Gallery:
         for step, following in pairwise(steps):
             if _made_table(following) is not None and (table := _made_table(step)) is not None:
                 self._pictured.append(table)
+
+    def figure(self, picture: Picture) -> str:
+        return f"<figure>{(_redrawn_without_home(picture) if self._names_home else picture).html()}</figure>"
 
     def unasked(self, value: Any, title: str) -> str:
         if any(_is_same(value, each) for each in self._pictured):
@@ -188,7 +205,7 @@ class _Gallery:
             self._pictured.append(value)
             self._room -= 1
             if self._room >= 0:
-                return _figure(picture)
+                return self.figure(picture)
         except Exception:  # a picture that nobody asked for must not cost the report
             return html.note_html("The picture of this could not be drawn; `plot` it to see why.")
         note = f"A report adds no more than {MOST_UNASKED_PICTURES} pictures by itself; use `plot` for the others."
@@ -207,7 +224,7 @@ def _is_same(first: Any, second: Any) -> bool:
     return first is second or (hasattr(first, "ndim") and type(first) is type(second) and first.equals(second))
 
 
-def _figure(picture: Picture) -> str:
+def _redrawn_without_home(picture: Picture) -> Picture:
     def draw(figure: Figure) -> None:
         from matplotlib.text import Text
 
@@ -215,7 +232,7 @@ def _figure(picture: Picture) -> str:
         for text in figure.findobj(Text):
             text.set_text(_without_home(text.get_text()))
 
-    return f"<figure>{Picture(draw, picture.description).html()}</figure>"
+    return Picture(draw, picture.description)
 
 
 def _redoing(record: Record) -> Iterator[str]:

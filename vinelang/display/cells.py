@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -37,6 +37,17 @@ def columns_of(grid: Grid, longest_text: int) -> list[Column]:
             spec = grid.formats.get(name) or _number_format(values)
             columns.append(Column(_cells(name, values, spec, rows, longest_text), is_text=values.dtype.kind == "O"))
     return columns
+
+
+def in_blocks(columns: list[Column], room: int, width: Callable[[Column], int]) -> Iterator[list[Column]]:
+    """A wide table as several that fit, each of which starts with the rows' labels."""
+    block = columns[:1]
+    for column in columns[1:]:
+        if len(block) > 1 and sum(map(width, [*block, column])) > room:
+            yield block
+            block = columns[:1]
+        block.append(column)
+    yield block
 
 
 def full_size(grid: Grid) -> str | None:

@@ -9,12 +9,13 @@ from collections.abc import Iterable
 from importlib.resources import files
 from itertools import groupby
 
-from vinelang.display.cells import Column, columns_of, full_size
+from vinelang.display.cells import Column, columns_of, full_size, in_blocks
 from vinelang.display.summary import Grid, Summary
 from vinelang.errors import printable
 
 _LONGEST_CELL = 160
-_WRAPPED_CELL = 30
+_WRAPPED_CELL = 30  # longer text runs on to the next line
+_LETTERS_ACROSS = 104  # what fits a sheet of paper
 _PIXELS_PER_POINT = 1.5  # pictures are drawn finer than they are shown
 
 
@@ -54,25 +55,32 @@ def _line_html(line: str) -> str:
 
 def _grid_html(grid: Grid) -> str:
     note = full_size(grid)
-    return _table_html(columns_of(grid, _LONGEST_CELL)) + (note_html(note) if note else "")
+    blocks = in_blocks(columns_of(grid, _LONGEST_CELL), _LETTERS_ACROSS, _width)
+    return "".join(map(_table_html, blocks)) + (note_html(note) if note else "")
+
+
+def _width(column: Column) -> int:
+    heading, *cells = column.cells
+    return min(_WRAPPED_CELL, max(map(len, [*heading.replace("_", "_ ").split(" "), *cells]))) + 2
 
 
 def _table_html(columns: list[Column]) -> str:
     """The first column labels the rows."""
 
-    def row(position: int) -> str:
-        cells = []
-        for column in columns:
-            scope = "col" if position == 0 else "row" if column is columns[0] else None
-            opening, tag = (f'th scope="{scope}"', "th") if scope else ("td", "td")
-            kind = ' class="text"' if column.is_text else ""
-            cells.append(f"<{opening}{kind}>{escaped(column.cells[position])}</{tag}>")
-        return f"<tr>{''.join(cells)}</tr>\n"
+    head, *rows = (
+        f"<tr>{''.join(_cell_html(column, row, is_label=column is columns[0]) for column in columns)}</tr>\n"
+        for row in range(len(columns[0].cells))
+    )
+    return f'<div class="grid" tabindex="0"><table><thead>{head}</thead><tbody>{"".join(rows)}</tbody></table></div>'
 
-    body = "".join(map(row, range(1, len(columns[0].cells))))
-    table = f"<table><thead>{row(0)}</thead><tbody>{body}</tbody></table>"
-    letters = sum(min(_WRAPPED_CELL, max(map(len, column.cells))) + 1 for column in columns)  # to fit it to paper
-    return f'<div class="grid" style="--width: {letters}" tabindex="0">{table}</div>'
+
+def _cell_html(column: Column, row: int, *, is_label: bool) -> str:
+    text = escaped(column.cells[row])
+    is_long = len(column.cells[row]) > _WRAPPED_CELL
+    kind = f' class="text{" long" * is_long}"' if column.is_text else ""
+    if row == 0:
+        return f'<th scope="col"{kind}>{text.replace("_", "_<wbr>")}</th>'
+    return f'<th scope="row"{kind}>{text}</th>' if is_label else f"<td{kind}>{text}</td>"
 
 
 def note_html(text: str) -> str:

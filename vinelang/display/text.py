@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from rich.cells import cell_len
 
-from vinelang.display.cells import Column, columns_of, full_size
+from vinelang.display.cells import Column, columns_of, full_size, in_blocks
 from vinelang.display.summary import Grid, Summary
 from vinelang.errors import printable
 
@@ -34,23 +34,19 @@ def _wrapped(text: str, width: int) -> list[str]:
 
 
 def _grid_lines(grid: Grid, width: int) -> Iterator[str]:
-    margin, *columns = map(_padded, columns_of(grid, _LONGEST_CELL))
-    block = [margin]
-    for column in columns:
-        if len(block) > 1 and sum(cell_len(each[0] + _GAP) for each in block) + cell_len(column[0]) > width:
-            yield from _block_lines(block)
-            block = [margin]
-        block.append(column)
-    yield from _block_lines(block)
+    columns = columns_of(grid, _LONGEST_CELL)
+    for block in in_blocks(columns, width + len(_GAP), lambda column: _width(column) + len(_GAP)):
+        yield ""
+        yield from (_GAP.join(cells).rstrip() for cells in zip(*map(_padded, block), strict=True))
     if note := full_size(grid):
         yield note
 
 
-def _block_lines(columns: list[list[str]]) -> list[str]:
-    return ["", *(_GAP.join(cells).rstrip() for cells in zip(*columns, strict=True))]
+def _width(column: Column) -> int:
+    return max(map(cell_len, column.cells))
 
 
 def _padded(column: Column) -> list[str]:
-    width = max(map(cell_len, column.cells))
+    width = _width(column)
     padding = [" " * (width - cell_len(cell)) for cell in column.cells]
     return [cell + pad if column.is_text else pad + cell for cell, pad in zip(column.cells, padding, strict=True)]

@@ -10,6 +10,8 @@ from vinelang.display.picture import Picture
 from vinelang.errors import InputError
 from vinelang.runtime.values import Kind, Value, kind_of
 
+_FEW_ROWS = 60  # as many as `show` prints
+
 
 def own_pictures(value: Any) -> Sequence[str]:
     """A result's pictures. A plain table has none of its own, whatever its columns are called."""
@@ -29,16 +31,23 @@ def picture_of(value: Any, kind: str | None, title: str) -> Picture:
 
 def unasked_picture(value: Any, title: str) -> Picture | None:
     """The picture that goes with a value's summary, if any."""
-    if not own_pictures(value):
-        if kind_of(value) not in (Kind.TABLE, Kind.RESULT_TABLE, Kind.COLUMN):
-            return None
-        frame = value.as_frame() if isinstance(value, Value) else value
-        if frame.index.dtype.kind == "i":  # a line through records says nothing, and would show every one of them
-            return None
+    if not own_pictures(value) and not _is_fit_to_draw(value):
+        return None
     try:
         return picture_of(value, None, title)
     except InputError:
         return None
+
+
+def _is_fit_to_draw(value: Any) -> bool:
+    """A series in time, or a table of results. A picture of records could name people whom no summary does."""
+    kind = kind_of(value)
+    if kind not in (Kind.TABLE, Kind.RESULT_TABLE, Kind.COLUMN):
+        return False
+    rows = (value.as_frame() if isinstance(value, Value) else value).index
+    if rows.dtype.kind == "M" and rows.is_unique:
+        return True
+    return kind is not Kind.TABLE and (len(rows) <= _FEW_ROWS or (rows.dtype.kind == "O" and rows.name == "asset"))
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from vinelang.runtime.signatures import Default, Signature, Slot
 from vinelang.runtime.values import Kind, Unknown, kind_of
 from vinelang.verbs.slots import TABLES
 
-_TABLE_PICTURES = ("lines", "bars")
+_TABLE_PICTURES = ("lines", "bars", "histograms")
 _ENDINGS = (".png", ".svg", ".pdf")
 
 
