@@ -39,7 +39,7 @@ def thesis_backtest(backtest, session):
 
 def allocation_study(backtest, session):
     first = backtest.weights.query("date == date.min()").pivot(index="portfolio", columns="asset", values="weight")
-    assert first["KO"].to_dict() == pytest.approx({"robust": 0.5, "shrunk": 0.5, "classical": 0.5, "naive": 0.25})
+    assert first["KO"].to_dict() == pytest.approx({"robust": 0.5, "classical": 0.5, "naive": 0.25})
     assert backtest.summary["sd"].drop("SP500").idxmax() == "naive"
 
 
@@ -199,3 +199,20 @@ lapse_study start=issued end=ended event=(cause == "lapse") until=2019-12-31 for
 
 def test_a_simulated_market_has_its_sectors_as_a_part():
     assert vinelang.run("market = simulate market(10, 20)\nmarket.assets")["sector"].value_counts().tolist() == [2] * 5
+
+
+def test_a_comparison_picks_rows(desk, fault):
+    session = vinelang.Session()
+    session.run(PRELUDE + "p = portfolio fixed([AAPL=60%, KO=40%])")
+    assert session.run("p.weights[p.weights > 0]").to_dict() == {"AAPL": 0.6, "KO": 0.4}
+    assert list(session.run("c = covariance\nc.correlation[c.correlation.KO > 0.99]").index) == ["KO"]
+    assert "cannot pick rows" in fault(PRELUDE + "p = portfolio equal\np.weights[AAPL > 0]")
+    assert "does not fit" in fault("let x = [1, 2]\nx[1 > 0]")
+
+
+def test_the_workflows_take_more_assets_than_periods():
+    session = vinelang.Session()
+    session.run("use allocation\nuse risk\nsimulate market(assets=40, periods=36)")
+    assert session.run("allocation_study window=30").summary["failed"].max() == 0
+    assert session.run("risk_review [ENE1=1] window=30").turnover == pytest.approx(0.2)
+    assert len(session.run("network_review rho=0.3").edges) > 0

@@ -33,6 +33,8 @@ from vinelang.syntax.layout import MAX_NESTING
 MAX_LIST_ITEMS = 100_000
 
 _KEY = Slot("label", "A row or column, by name or position.", (Kind.NAME, Kind.NUMBER, Kind.DATE))
+_ROWS = Slot("condition", "Which rows to keep.", (Kind.COLUMN,))
+_CONDITION_SIGNS = ("==", "!=", "<", "<=", ">", ">=", "in", "and", "or")
 _MATRIX_OPERAND = replace(OPERAND, kinds=(*OPERAND.kinds, Kind.RESULT_TABLE))
 _OWNER = Slot("value", "What a cell is taken from.", (Kind.ANY, Kind.COLUMN))
 _NUMERIC_OPERAND = replace(OPERAND, kinds=tuple(kind for kind in OPERAND.kinds if kind is not Kind.COLUMN))
@@ -79,7 +81,9 @@ def _value(node: nodes.Node, slot: Slot, frame: Frame) -> Any:
 
 
 def _key(node: nodes.Node, frame: Frame) -> Any:
-    """A result's variable stands for its label, as in `bt.summary[robust, sd]`."""
+    """A result's variable stands for its label, as in `bt.summary[robust, sd]`. A comparison picks rows."""
+    if isinstance(node, nodes.Chain) and node.operators[0] in _CONDITION_SIGNS:
+        return evaluate(node, _ROWS, frame)
     binding = frame.variable(node.text) if isinstance(node, nodes.Name) and not node.backticked else None
     if binding and kind_of(binding.value) not in (*OPERANDS, Kind.NAME, Kind.ANY):
         return binding.value if isinstance(binding.value, Unknown) else getattr(binding.value, "label", node.span.text)

@@ -175,6 +175,8 @@ def take_cell(owner: Any, keys: list[Any]) -> Any:
         return Unknown()
     if isinstance(owner, Value):
         owner = owner.for_python()
+    if any(kind_of(key) is Kind.COLUMN for key in keys):
+        return _rows_where(owner, keys)
     axes = [range(len(owner))] if kind is Kind.LIST else [list(owner)] if isinstance(owner, dict) else owner.axes
     if len(keys) > len(axes):
         raise InputError(f"{kind.value} takes at most {len(axes)} in `[ ]`, not {len(keys)}", "remove the extra ones")
@@ -183,6 +185,13 @@ def take_cell(owner: Any, keys: list[Any]) -> Any:
     if len(keys) < len(axes) and isinstance(keys[0], str) and keys[0] not in axes[0]:
         return owner.iloc[:, _position(keys[0], axes[1])]
     return plain(owner.iloc[tuple(map(_position, keys, axes)) if len(keys) > 1 else _position(keys[0], axes[0])])
+
+
+def _rows_where(owner: Any, keys: list[Any]) -> Any:
+    if len(keys) > 1 or isinstance(owner, list | dict) or not owner.index.equals(keys[0].index):
+        hint = "write it alone, on the same rows: `p.weights[p.weights > 0]`"
+        raise InputError("this condition cannot pick rows here", hint)
+    return owner[keys[0].fillna(False).to_numpy(bool)]
 
 
 def _position(key: Any, labels: Any) -> int:
