@@ -7,12 +7,15 @@ import io
 import os
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from vinelang import __version__
 
 if TYPE_CHECKING:
+    from vinelang.cli.report import Report
+    from vinelang.runtime.output import Output
     from vinelang.session import Session
     from vinelang.syntax.nodes import Script
 
@@ -62,9 +65,10 @@ def _argument_parser() -> argparse.ArgumentParser:
         command.add_argument("--jobs", type=_whole_number(1, 1024), metavar="N", help="threads (one per core)")
         command.add_argument("--cluster", metavar="ADDRESS", help="a Dask scheduler, for backtests, folds and studies")
     for command in (run, demo):
+        command.add_argument("--report", metavar="FILE.html", help="also write all results and pictures to one page")
         command.add_argument("--quiet", action="store_true", help="print only `show`, warnings and errors")
         command.add_argument("-i", "--interactive", action="store_true", help="go on in the REPL afterwards")
-    parser.set_defaults(quiet=False, interactive=False, set=[])
+    parser.set_defaults(report=None, quiet=False, interactive=False, set=[])
     return parser
 
 
@@ -104,11 +108,13 @@ def _carry_out(options: argparse.Namespace, parser: argparse.ArgumentParser) -> 
 
     script = None if options.command is None else _script(options)
     terminal = Terminal(quiet=options.quiet)
-    with Session(seed=options.seed or 0, jobs=options.jobs, cluster=options.cluster, output=terminal) as session:
+    report = None if options.report is None else _report(terminal)
+    output = report or terminal
+    with Session(seed=options.seed or 0, jobs=options.jobs, cluster=options.cluster, output=output) as session:
         if script is not None:
             _set_params(session, script, options.set, parser)
             try:
-                _run(session, script, options)
+                _run(session, script, options, report)
             except (VineError, KeyboardInterrupt) as error:
                 if not options.interactive:
                     raise
@@ -133,14 +139,22 @@ def _set_params(
         parser.error(f"the script has no `param {unknown[0]}`; {suggestion(unknown[0], params, 'params')}")
 
 
-def _run(session: Session, script: Script, options: argparse.Namespace) -> None:
+def _run(session: Session, script: Script, options: argparse.Namespace, report: Report | None) -> None:
     if options.command == "check":
         session.check(script)
         print(f"{script.source.name}: no mistakes found", file=sys.stderr)
         return
     if options.command == "demo" and not options.quiet:
         print(script.source.text)
-    session.run(script)
+    command = [options.command, options.job if options.command == "demo" else options.file]
+    with report.recording(options.report, session, script, command, dict(options.set)) if report else nullcontext():
+        session.run(script)
+
+
+def _report(terminal: Output) -> Report:
+    from vinelang.cli.report import Report
+
+    return Report(terminal)
 
 
 def _script(options: argparse.Namespace) -> Script:

@@ -157,13 +157,13 @@ def _outputs(step: Step, gallery: _Gallery) -> Iterator[str]:
 
 def _titles(step: Step) -> list[str]:
     """What the script calls each value that a statement showed."""
-    shown = sum(isinstance(each, Shown) for each in step.outputs)
+    shown = [each.value for each in step.outputs if isinstance(each, Shown)]
     match step.statement:
-        case nodes.Command(action=nodes.Call(callee=nodes.Name(text="show"), values=values)) if len(values) == shown:
-            return [value.span.text for value in values]
-        case nodes.Command(action=action) if shown == 1:
+        case nodes.Command(action=nodes.Call(callee=nodes.Name(text="show"), values=said)) if len(said) == len(shown):
+            return [each.span.text for each in said]
+        case nodes.Command(action=action) if len(shown) == 1:
             return [" ".join(action.span.text.split())]
-    return ["Table"] * shown
+    return [str(value.name or "Column") if getattr(value, "ndim", 0) == 1 else "Table" for value in shown]
 
 
 def _generous(shown: Shown) -> Summary:
