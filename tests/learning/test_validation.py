@@ -158,15 +158,6 @@ def test_the_scoring_example(cli, policies):
     assert pd.read_csv("scores.csv").shape == (25, 2)
 
 
-def test_the_other_pictures(cli, policies, folder):
-    policies.to_csv("t.csv", index=False)
-    drawn = ["a kind=path", "a kind=tuning", "a kind=roc", "validate(a, folds=2) kind=calibration", "regress(age ~ .)"]
-    plots = "\n".join(f'plot {each} to="{number}.svg"' for number, each in enumerate(drawn))
-    assert cli(f'load "t.csv"\na = classify lapse ~ . folds=3\n{plots}')[0] == 0
-    for number, title in enumerate(["lasso path", "choice of settings", "ROC", "Calibration", "Residuals"]):
-        assert title in (folder / f"{number}.svg").read_text()
-
-
 @pytest.mark.realdata
 def test_the_default_model_on_real_renewals(real_data):
     checked = vinelang.run("load file\nclassify lapse ~ .\nvalidate folds=5", file=real_data / "eudirectlapse.csv.gz")

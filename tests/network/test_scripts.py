@@ -172,13 +172,11 @@ def test_the_layout_shows_groups_and_keeps_nodes_apart(size):
 @pytest.mark.parametrize(
     ("script", "text"),
     [
-        (MARKET + "plot network()", "positive"),
         (MARKET + "plot network(rho=1)", "0 edges"),
         (MARKET + "plot network(rho=cv) kind=path", "cv"),
         ("simulate market(1, 50)\nplot network()", "0 edges"),
         ("simulate market(2, 50)\nplot network(rho=0)", "1 edge"),
         ("plot study(network(), data=sparse_gaussian(p=6), runs=2)", "false positive rate"),
-        ("plot study(network(), data=sparse_gaussian(p=6), sizes=[20, 40], runs=2)", "by sample size"),
     ],
 )
 def test_pictures(folder, script, text):

@@ -10,10 +10,8 @@ import pandas as pd
 from matplotlib import ticker
 from matplotlib.figure import Figure
 
-from vinelang.display.long_names import shortened
-from vinelang.display.style import COLOURS, MUTED, labels, titled
-from vinelang.display.validation_charts import GUIDE
-from vinelang.errors import InputError, day
+from vinelang.display.style import COLOURS, GUIDE, MUTED, cell_text, labels, titled
+from vinelang.errors import InputError
 
 MAX_SEGMENTS = 2_000
 
@@ -24,17 +22,19 @@ _INTERVALS = {"rate": ["low", "high"], "ae": ["ae_low", "ae_high"]}
 def experience_chart(
     figure: Figure, table: pd.DataFrame, keys: Sequence[str], measure: str, title: str, subtitle: str
 ) -> None:
-    """The first key runs along the bottom, and each combination of the others has a colour."""
+    """A key runs along the bottom: the first, unless the others would need too many colours."""
+    if _names(table, keys[1:]).nunique() > len(COLOURS):
+        keys = sorted(keys, key=lambda key: -table[key].nunique())
     places, ticks = pd.factorize(_names(table, keys[:1]))
     series, names = pd.factorize(_names(table, keys[1:]))
     if len(names) > len(COLOURS) or len(table) > MAX_SEGMENTS:
         message = f"a picture holds {MAX_SEGMENTS:,} segments in {len(COLOURS)} colours"
-        hint = "put the term with the most values first, group numbers with `bins`, or use fewer terms"
+        hint = "group numbers with `bins`, or use fewer terms"
         raise InputError(f"{message}, and this has {len(table):,} in {len(names):,}", hint)
     axes = titled(figure, title, subtitle)
     places = places + (series - (len(names) - 1) / 2) * 0.6 / len(names)
     marks: list[Any] = []
-    texts = shortened(labels(names)) if len(keys) > 1 else ["actual"]
+    texts = labels(names) if len(keys) > 1 else ["actual"]
     for number, colour in enumerate(COLOURS[: len(names)]):
         own, at = table[series == number], places[series == number]
         reach = np.abs(own[_INTERVALS[measure]].to_numpy().T - own[measure].to_numpy())
@@ -46,7 +46,7 @@ def experience_chart(
         marks.append(axes.hlines(table["expected_rate"], places - half, places + half, color=MUTED, linewidth=2))
         texts = [*texts, "expected"]
     shown = np.arange(len(ticks))[:: -(-len(ticks) // _MOST_TICKS)]
-    words = shortened(labels(ticks[shown]))
+    words = labels(ticks[shown])
     is_crowded = len(words) * max(map(len, words)) > 80
     axes.set_xticks(shown, words, rotation=35 * is_crowded, ha="right" if is_crowded else "center")
     axes.set(xlim=(-0.6, len(ticks) - 0.4), xlabel="".join(labels(keys[:1])))
@@ -60,15 +60,11 @@ def experience_chart(
     axes.grid(axis="x", visible=False)
     if len(marks) > 1:
         heading = ", ".join(labels(keys[1:]))
-        axes.legend(marks, texts, title=heading, loc="upper left", bbox_to_anchor=(1, 1), fontsize=9)
+        axes.legend(marks, texts, title=heading, loc="upper left", bbox_to_anchor=(1, 1))
 
 
 def _names(table: pd.DataFrame, keys: Sequence[str]) -> pd.Series:
     if not keys:
         return pd.Series("all", table.index)
     rows = table[list(keys)].itertuples(index=False)
-    return pd.Series([", ".join(map(_name, row)) for row in rows])
-
-
-def _name(value: object) -> str:
-    return "(missing)" if pd.isna(value) else f"{value:.10g}" if isinstance(value, float) else day(value)
+    return pd.Series([cell_text(row) for row in rows])

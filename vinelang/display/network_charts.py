@@ -7,32 +7,31 @@ from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from vinelang.display.style import COLOURS, INK, MUTED, heading, labels, titled
+from vinelang.display.style import COLOURS, INK, MUTED, heading, labels, log_scale, titled
 
 _NAMED_TRACES = 6
 
 
-def path_chart(figure: Figure, traces: pd.DataFrame, figures: pd.DataFrame, chosen: float, title: str) -> None:
+def path_chart(
+    figure: Figure, traces: pd.DataFrame, figures: pd.DataFrame, chosen: float, title: str, subtitle: str
+) -> None:
     """Both frames have a row per rho. `traces` has a column per pair, the strongest first."""
-    figure.set_size_inches(11, 5.6)
-    heading(figure, title)
+    figure.set_size_inches(11, 5.2)
+    heading(figure, title, subtitle)
     panels = figure.subplot_mosaic([["traces", name] for name in figures], width_ratios=(3, 2), sharex=True)
     axes = panels["traces"]
     axes.plot(traces.index, traces.to_numpy()[:, _NAMED_TRACES:], "-", color=MUTED, linewidth=0.5, alpha=0.4)
     named = traces.iloc[:, :_NAMED_TRACES]
     lines = [axes.plot(trace, "-", color=colour)[0] for (_, trace), colour in zip(named.items(), COLOURS, strict=False)]
-    axes.legend(lines, labels(named.columns), loc="upper right", fontsize=8)
-    axes.set_title(f"Partial correlations of the strongest pairs; rho = {chosen:.3g} is marked", fontsize=10)
+    figure.legend(lines, labels(named.columns, 50), loc="outside lower center", ncols=3)
+    axes.set_title(f"Partial correlations of the strongest pairs; rho = {chosen:.3g} is marked")
     for name, values in figures.items():
         panels[name].plot(values.index, values.to_numpy(), marker=".")
-        panels[name].set_title(str(name), fontsize=10)
+        panels[name].set_title(str(name))
     for axes in panels.values():
         if chosen > 0:
             axes.axvline(chosen, color=INK, linestyle=":", linewidth=1.2)
-        axes.set_xscale("log")
-        axes.xaxis.set_major_locator(ticker.LogLocator(subs=(1, 3)))
-        axes.xaxis.set_major_formatter("{x:g}")
-        axes.xaxis.set_minor_formatter(ticker.NullFormatter())
+        log_scale(axes, "x")
     for name in ("traces", figures.columns[-1]):
         panels[name].set_xlabel("rho")
 
@@ -42,17 +41,16 @@ def roc_chart(figure: Figure, curves: pd.DataFrame, areas: pd.Series, subtitle: 
     sizes = curves.columns.unique(0)
     columns = min(len(sizes), 3)
     rows = -(-len(sizes) // columns)
-    figure.set_size_inches(max(7.5, 4.2 * columns), 6.5 if len(sizes) == 1 else 0.8 + 4 * rows)
-    heading(figure, "ROC curves: finding the true edges")
-    figure.supxlabel(labels([subtitle])[0], fontsize=9, color=MUTED, wrap=True)
+    figure.set_size_inches(max(7.5, 4.2 * columns), 6 if len(sizes) == 1 else 4 * rows)
+    heading(figure, "ROC curves: finding the true edges", subtitle)
     for at, size in enumerate(sizes, 1):
         axes = figure.add_subplot(rows, columns, at)
         lines = axes.plot([0, *curves.index], [[0] * curves[size].shape[1], *curves[size].to_numpy()])
         axes.plot([0, 1], [0, 1], color=MUTED, linestyle=":", linewidth=1)
-        names = [f"{model}: AUC {areas[size, model]:.3f}" for model in curves[size]]
-        axes.legend(lines, labels(names), loc="lower right", fontsize=8)
+        names = [f"{labels([model])[0]}: AUC {areas[size, model]:.3f}" for model in curves[size]]
+        axes.legend(lines, names, loc="lower right", fontsize=8)
         axes.set(xlim=(-0.01, 1), ylim=(0, 1.01), xlabel="false positive rate", ylabel="true positive rate")
-        axes.set_title(f"{size:,} rows", fontsize=10)
+        axes.set_title(f"{size:,} rows")
 
 
 def auc_chart(figure: Figure, runs: pd.DataFrame, subtitle: str) -> None:

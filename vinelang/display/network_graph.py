@@ -36,7 +36,7 @@ def draw_network(figure: Figure, links: pd.DataFrame, groups: pd.Series | None, 
     spacing = min((1.25 if inside and p > 40 else 1.7 if inside else 3.4) * diameter / (64 * side), 0.75 / p**0.5)
     places = layout(values, spacing)
     width, height = np.ptp(places, axis=0) + 3 * spacing
-    figure.set_size_inches(side + 2.5, 1 + side * float(np.clip(height / width, 0.45, 1.2)))
+    figure.set_size_inches(side + 2.5, 0.4 + side * float(np.clip(height / width, 0.45, 1.2)))
     axes = titled(figure, title, subtitle)
     key = _draw_edges(axes, values, places)
     colours, entries = _node_colours(axes, values, groups)
@@ -45,8 +45,18 @@ def draw_network(figure: Figure, links: pd.DataFrame, groups: pd.Series | None, 
     below: dict[str, Any] = {"va": "top", "bbox": {"facecolor": "white", "edgecolor": "none", "alpha": 0.75, "pad": 1}}
     for name, place in zip(names, places, strict=True) if p <= _MOST_NAMES else ():
         offset, style = ((0, 0), {"va": "center_baseline"}) if inside else ((0, -0.7 * diameter), below)
-        axes.annotate(name, place, offset, textcoords="offset points", ha="center", fontsize=font, color=INK, **style)
-    axes.legend(handles=[*key, *entries], loc="upper left", bbox_to_anchor=(1, 1), fontsize=9 if p <= 150 else 11)
+        axes.annotate(
+            name,
+            place,
+            offset,
+            textcoords="offset points",
+            ha="center",
+            fontsize=font,
+            color=INK,
+            in_layout=False,
+            **style,
+        )
+    axes.legend(handles=[*key, *entries], loc="upper left", bbox_to_anchor=(1, 1), fontsize=9 if p <= 150 else 12)
     low, high = places.min(0) - spacing, places.max(0) + spacing
     axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
     axes.set_axis_off()
@@ -72,7 +82,7 @@ def _draw_edges(axes: Axes, links: Floats, places: Floats) -> list[Line2D]:
         if own.any():
             widths, alphas = 0.25 + widest * strength[own], np.minimum(0.9, faintest + 1.5 * strength[own])
             axes.add_collection(LineCollection(list(arcs[own]), linewidths=widths, alpha=alphas, zorder=1, **style))
-        key.append(Line2D([], [], linewidth=2, label=name, **style))
+            key.append(Line2D([], [], linewidth=2, label=name, **style))
     key.append(Line2D([], [], linewidth=0.25 + widest, color=MUTED, label=f"strength {largest:.2f}"))
     if count > _MOST_EDGES:
         key.append(Line2D([], [], linestyle="", label=f"the {_MOST_EDGES:,} strongest\nedges are drawn"))

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
-from scipy.sparse.csgraph import shortest_path
+from scipy.sparse.csgraph import depth_first_order, shortest_path
 from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
 
 Floats = NDArray[np.float64]
 
@@ -29,6 +32,24 @@ def layout(links: Floats, spacing: float) -> Floats:
     top = places[joined, 1].min() - 1.5 * spacing if joined.any() else 1.0
     places[~joined] = np.c_[0.5 + (alone % per_row - (per_row - 1) / 2) * spacing, top - alone // per_row * spacing]
     return places
+
+
+def tree_layout(count: int, ends: Sequence[tuple[int, int]]) -> Floats:
+    """A path winds through a grid, like lines of text; any other tree spreads from its centre."""
+    first, second = np.array(ends, int).reshape(-1, 2).T
+    tree = csr_array((np.ones(len(ends)), (first, second)), (count, count))
+    distances = shortest_path(tree, directed=False)
+    reach = distances.max(axis=1)
+    if reach.max() == count - 1:
+        per_row = count if count <= 4 else int(np.ceil(0.8 * count**0.5))
+        row, column = np.divmod(distances[reach.argmax()], per_row)
+        return np.c_[np.where(row % 2, per_row - 1 - column, column), -row]
+    # A start without crossings: each subtree gets its own wedge.
+    order = depth_first_order(tree, reach.argmin(), directed=False, return_predecessors=False)
+    angle = 2 * np.pi * np.argsort(order) / count
+    start = distances[order[0], :, None] * np.c_[np.cos(angle), np.sin(angle)]
+    places = _into_square(_least_stress(distances, start, 60))
+    return _spread(places, min(0.15, 0.62 / count**0.5))
 
 
 def _distances(links: Floats) -> Floats:
@@ -58,12 +79,12 @@ def _classical_scaling(distances: Floats) -> Floats:
     return places + np.random.default_rng(0).normal(0, 0.02, places.shape)
 
 
-def _least_stress(distances: Floats, places: Floats) -> Floats:
+def _least_stress(distances: Floats, places: Floats, steps: int = _STRESS_STEPS) -> Floats:
     """Stress majorisation, which draws a chain as a chain."""
     weights = np.divide(1, distances**2, out=np.zeros_like(distances), where=distances > 0)
-    solver = np.linalg.pinv(np.diag(weights.sum(1)) - weights, rtol=1e-10)
-    for _ in range(_STRESS_STEPS):
-        apart = np.linalg.norm(places[:, None] - places, axis=2)
+    solver = np.linalg.pinv(np.diag(weights.sum(1)) - weights, rtol=1e-10, hermitian=True)
+    for _ in range(steps):
+        apart = cdist(places, places)
         pull = weights * distances / np.maximum(apart, 1e-9)
         places = solver @ (pull.sum(1)[:, None] * places - pull @ places)
     return places

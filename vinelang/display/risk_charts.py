@@ -7,33 +7,58 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
+from matplotlib import ticker
 from matplotlib.figure import Figure
 
-from vinelang.display.style import COLOURS, INK, MUTED, NEGATIVE, POSITIVE, heading, labels, titled
-from vinelang.errors import day
+from vinelang.display.point_names import name_points
+from vinelang.display.style import COLOURS, INK, MOST_VECTOR_POINTS, MUTED, heading, labels, titled
 
-_MOST_TICK_LABELS = 60
+_MOST_TICK_LABELS = 50
 _MOST_ANNOTATED_CELLS = 12
-_MOST_COLUMNS_FOR_HIGHER_TREES = 25
 
 
-def heat_map(figure: Figure, correlation: pd.DataFrame, title: str, subtitle: str) -> None:
-    figure.set_size_inches(9, 8)
+def heat_map(figure: Figure, matrix: pd.DataFrame, title: str, subtitle: str) -> None:
+    """Correlations are coloured from -1 to 1, and any other matrix by the size of its entries off the diagonal."""
+    if len(matrix) > _MOST_TICK_LABELS:
+        matrix = _clustered(matrix)
+    values, count = matrix.to_numpy(float), len(matrix)
+    is_annotated = count <= _MOST_ANNOTATED_CELLS
+    figure.set_size_inches(9, min(7.5, 3.5 + 0.4 * count))
     axes = titled(figure, title, subtitle)
-    values, count = correlation.to_numpy(), len(correlation)
-    image = axes.imshow(values, cmap="RdBu", vmin=-1, vmax=1, interpolation="nearest")
-    figure.colorbar(image, shrink=0.6).outline.set_visible(False)
+    reach = 1.0 if np.allclose(np.diag(values), 1) else _reach(values, is_annotated)
+    image = axes.imshow(values, cmap="RdBu", vmin=-reach, vmax=reach, interpolation="none")
+    extend = "both" if (np.abs(values) > 1.001 * reach).any() else "neither"
+    figure.colorbar(image, axes.inset_axes((1.04, 0.2, 0.03, 0.6)), extend=extend).outline.set_visible(False)
     ticks = range(0, count, -(-count // _MOST_TICK_LABELS))
-    names = labels(correlation.index[ticks])
-    size = 9 if count <= 30 else 6
-    axes.set_xticks(ticks, names, rotation=90, fontsize=size)
+    names = labels(matrix.index[ticks], 24)
+    size = 9 if count <= 30 else 7
+    axes.set_xticks(ticks, names, rotation=90 * (count * max(map(len, names)) > 40), fontsize=size)
     axes.set_yticks(ticks, names, fontsize=size)
+    if len(ticks) < count:
+        axes.set_xlabel(f"{count:,} names, ordered so that like ones stand together; one in {ticks.step} is shown")
     axes.grid(visible=False)
     axes.spines[:].set_visible(False)
-    if count <= _MOST_ANNOTATED_CELLS:
-        for (row, column), value in np.ndenumerate(values):
-            axes.text(column, row, f"{value:.2f}", ha="center", va="center", color="white" if abs(value) > 0.6 else INK)
+    for (row, column), value in np.ndenumerate(values) if is_annotated else ():
+        text, size = (f"{value:.2f}", 10) if reach == 1 else (f"{value:.3g}", 9 if count <= 6 else 6)
+        colour = "white" if abs(value) > 0.6 * reach else INK
+        axes.text(column, row, text, ha="center", va="center", color=colour, fontsize=size, in_layout=False)
+
+
+def _clustered(matrix: pd.DataFrame) -> pd.DataFrame:
+    from scipy.cluster.hierarchy import leaves_list, linkage
+
+    values = np.nan_to_num(matrix.to_numpy(float))
+    scales = np.sqrt(np.abs(np.diag(values)))
+    scales[scales == 0] = 1
+    distances = 1 - np.abs(values / scales / scales[:, None]).clip(max=1)
+    order = leaves_list(linkage(distances[np.triu_indices(len(values), 1)], "ward"))
+    return matrix.iloc[order, order]
+
+
+def _reach(values: Any, with_diagonal: bool) -> float:
+    sizes = np.abs(values if with_diagonal else np.triu(values, 1) + np.tril(values, -1))
+    sizes = sizes[np.isfinite(sizes) & (sizes > 0)]
+    return float(np.percentile(sizes, 100 if with_diagonal else 99)) if sizes.size else 1.0
 
 
 def distance_chart(figure: Figure, distances: pd.Series, cutoff: float, title: str, subtitle: str) -> None:
@@ -42,21 +67,21 @@ def distance_chart(figure: Figure, distances: pd.Series, cutoff: float, title: s
         (distances[distances <= cutoff], COLOURS[0], ".", "within the cutoff"),
         (distances[distances > cutoff], COLOURS[1], "x", "outlier"),
     ):
-        axes.plot(shown.index, shown.to_numpy(), marker, color=colour, markersize=4, linestyle="", label=name)
+        is_dense = len(shown) > MOST_VECTOR_POINTS
+        axes.plot(shown.index, shown.to_numpy(), marker, color=colour, markersize=4, label=name, rasterized=is_dense)
     axes.axhline(cutoff, color=MUTED, linestyle="--", linewidth=1, label=f"cutoff {cutoff:.2f}")
-    for label, distance in distances[distances > cutoff].nlargest(3).items():
-        text = day(label)
-        axes.annotate(text, (label, distance), xytext=(5, -3), textcoords="offset points", fontsize=8, color=MUTED)
     axes.set_ylim(bottom=0)
-    axes.set_ylabel("robust distance")
-    axes.legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize=9)
+    furthest = distances[distances > cutoff].nlargest(3)
+    name_points(axes, furthest.index, furthest.index, furthest)
+    axes.set(xlabel="row" * (distances.index.dtype.kind != "M"), ylabel="distance from the centre")
+    figure.legend(loc="outside lower center", ncols=3)
 
 
-def box_plots(figure: Figure, runs: pd.DataFrame, measures: Sequence[str], title: str) -> None:
+def box_plots(figure: Figure, runs: pd.DataFrame, measures: Sequence[str], title: str, subtitle: str) -> None:
     """A panel per measure, and in it a box per model."""
     models = list(runs["model"].unique())
-    figure.set_size_inches(11, max(3.0, 1.4 + 0.45 * len(models)))
-    heading(figure, title)
+    figure.set_size_inches(11, max(2.2, 0.8 + 0.45 * len(models)))
+    heading(figure, title, subtitle)
     for axes, measure in zip(figure.subplots(1, len(measures), sharey=True), measures, strict=True):
         values = [runs.loc[runs["model"] == model, measure].dropna().to_numpy() for model in models]
         axes.boxplot(
@@ -72,71 +97,13 @@ def box_plots(figure: Figure, runs: pd.DataFrame, measures: Sequence[str], title
         if len(positive) and positive.max() > 30 * positive.min():
             axes.set_xscale("log")
             axes.set_xlim(positive.min() / 1.5, positive.max() * 1.5)
-            axes.xaxis.set_major_formatter("{x:g}")
+            axes.xaxis.set_major_locator(ticker.LogLocator(numticks=4))
+        else:
+            axes.locator_params("x", nbins=3)
+        axes.xaxis.set_major_formatter("{x:g}")
+        axes.xaxis.set_minor_locator(ticker.NullLocator())
+        axes.tick_params("x", labelsize=8)
         axes.set_yticks(range(1, len(models) + 1), labels(models))
         axes.set_ylim(len(models) + 0.6, 0.4)
-        axes.set_title(measure, fontsize=10)
+        axes.set_title(measure)
         axes.grid(axis="y", visible=False)
-
-
-def vine_trees(figure: Figure, edges: Sequence[Any], names: Sequence[str], title: str, subtitle: str) -> None:
-    """The first trees. An edge is (tree, first, second, given, partial); a node is an edge of the tree before."""
-    names = labels(names)
-    highest = max((edge.tree for edge in edges), default=1)
-    count = min(highest, 4 if len(names) <= 8 else 2 if len(names) <= _MOST_COLUMNS_FOR_HIGHER_TREES else 1)
-    side = float(np.clip(0.8 * len(names) ** 0.5 + 3, 5, 18))
-    rows, columns = -(-count // 2), min(count, 2)
-    figure.set_size_inches(max(9, side * columns), side * rows)
-    heading(figure, title)
-    figure.supxlabel(f"{labels([subtitle])[0]}. Dashed red edges are negative.", fontsize=9, color=MUTED)
-    node_names = {frozenset([column]): name for column, name in enumerate(names)}
-    for tree in range(1, count + 1):
-        axes = figure.add_subplot(rows, columns, tree)
-        axes.set_title(f"Tree {tree}", fontsize=10)
-        own = [edge for edge in edges if edge.tree == tree]
-        links = [(frozenset([e.first, *e.given]), frozenset([e.second, *e.given]), e.partial) for e in own]
-        _draw_tree(axes, node_names, links)
-        node_names = {
-            frozenset([e.first, e.second, *e.given]): f"{names[e.first]},{names[e.second]}"
-            + ("|" + ",".join(names[each] for each in e.given) if e.given else "")
-            for e in own
-        }
-
-
-def _draw_tree(axes: Axes, names: dict[Any, str], links: list[tuple[Any, Any, float]]) -> None:
-    import networkx as nx
-
-    graph = nx.Graph()
-    graph.add_nodes_from(names)
-    graph.add_edges_from((first, second) for first, second, _ in links)
-    place = nx.kamada_kawai_layout(graph, pos=_radial(graph)) if len(names) > 2 else _radial(graph)
-    small = len(names) <= 40
-    box = {"boxstyle": "round,pad=0.2", "facecolor": "white", "edgecolor": "none"}
-    for first, second, partial in links:
-        ends = np.array([place[first], place[second]])
-        style = POSITIVE if partial >= 0 else NEGATIVE
-        axes.plot(*ends.T, linewidth=0.5 + 3 * abs(partial), **style)
-        if small:
-            x, y = ends.mean(axis=0)
-            axes.text(x, y, f"{partial:.2f}", fontsize=6, color=MUTED, ha="center", va="center", bbox=box)
-    box = {**box, "facecolor": "#EAF3F9"}
-    for node, name in names.items():
-        x, y = place[node]
-        axes.text(x, y, name, fontsize=8 if small else 5, ha="center", va="center", bbox=box)
-    axes.margins(0.08)
-    axes.set_axis_off()
-
-
-def _radial(tree: Any) -> dict[Any, Any]:
-    """A start without crossings: each subtree gets its own wedge around the centre."""
-    import networkx as nx
-
-    root = nx.center(tree)[0]
-    depth = nx.shortest_path_length(tree, root)
-    angle: dict[Any, float] = {}
-    leaves, step = 0, 2 * np.pi / max(1, sum(degree == 1 for _, degree in tree.degree))
-    for node in nx.dfs_postorder_nodes(tree, root):
-        below = [angle[other] for other in tree[node] if other in angle]
-        angle[node] = float(np.mean(below)) if below else step * leaves
-        leaves += not below
-    return {node: depth[node] * np.array([np.cos(at), np.sin(at)]) for node, at in angle.items()}

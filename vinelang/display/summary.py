@@ -20,6 +20,13 @@ class Grid:
     most_columns: int = 24
 
 
+def glimpse(frame: pd.DataFrame, formats: Mapping[str, str] | None = None, *, whole: int = 60) -> Grid:
+    """A table in full if it has at most `whole` rows and is not very wide, and otherwise only its corners."""
+    is_narrow = frame.shape[1] <= Grid.most_columns
+    rows = whole if len(frame) <= whole and is_narrow else 14
+    return Grid(frame, formats or {}, rows, Grid.most_columns if is_narrow else 6)
+
+
 @dataclass(frozen=True, eq=False)
 class Summary:
     """A title, and under it lines of text and tables."""

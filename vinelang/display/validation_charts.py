@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -11,19 +11,10 @@ from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from vinelang.display.long_names import shortened
-from vinelang.display.style import COLOURS, MUTED, labels, titled
+from vinelang.display.style import COLOURS, GUIDE, labels, side_legend, titled
 
 if TYPE_CHECKING:
     from vinelang.learning.metrics import Scored
-
-GUIDE: dict[str, Any] = {"color": MUTED, "linestyle": ":", "linewidth": 1}
-
-
-def side_legend(axes: Axes, names: Sequence[Any], notes: Sequence[str] | None = None) -> None:
-    """For the first lines drawn."""
-    texts = [name + note for name, note in zip(shortened(labels(names)), notes or [""] * len(names), strict=True)]
-    axes.legend(axes.get_lines()[: len(names)], texts, loc="upper left", bbox_to_anchor=(1, 1), fontsize=9)
 
 
 def _in_percent(axes: Axes, which: str) -> None:
@@ -77,25 +68,25 @@ CURVES: Mapping[str, Callable[[Figure, Mapping[str, Scored], str], None]] = {
 def error_bars(figure: Figure, summary: pd.DataFrame, subtitle: str) -> None:
     """Zhu (2014), Figures 4.5.3 and 4.5.4."""
     ranked = summary.fillna({"error_sd": 0}).sort_values("error", ascending=False, kind="stable")
-    figure.set_figheight(max(3.2, 1.8 + 0.32 * len(ranked)))
+    figure.set_figheight(max(2.2, 1.1 + 0.32 * len(ranked)))
     axes = titled(figure, "Error rate, and its deviation over the folds", subtitle)
     best = ranked.iloc[-1]
     band = axes.axvspan(best["error"], best["error"] + best["error_sd"], color=COLOURS[0], alpha=0.12, linewidth=0)
     base = axes.axvline(best["base_error"], **GUIDE)
     axes.errorbar(ranked["error"], range(len(ranked)), xerr=ranked["error_sd"], fmt="o", capsize=3)
-    axes.set_yticks(range(len(ranked)), shortened(labels(ranked.index)))
+    axes.set_yticks(range(len(ranked)), labels(ranked.index))
     axes.set_ylim(-0.6, len(ranked) - 0.4)
     axes.grid(axis="y", visible=False)
     _in_percent(axes, "x")
     names = ["within one deviation of the best", "always the commonest class"]
-    figure.legend([band, base], names, loc="outside lower center", ncols=2, fontsize=9)
+    figure.legend([band, base], names, loc="outside lower center", ncols=2)
 
 
 def error_by_fold(figure: Figure, folds: pd.DataFrame, subtitle: str) -> None:
     axes = titled(figure, "Error rate by fold", subtitle)
     for _, own in folds.groupby("model", sort=False):
         axes.plot(own["fold"], own["error"], marker="o", markersize=4)
-    axes.xaxis.set_major_locator(ticker.MaxNLocator(10, integer=True))
+    axes.xaxis.set_major_locator(ticker.MaxNLocator(10, integer=True, min_n_ticks=1))
     axes.set_xlabel("fold")
     _in_percent(axes, "y")
     side_legend(axes, list(folds["model"].unique()))

@@ -11,6 +11,7 @@ import pandas as pd
 from vinelang.allocation import bootstrap, performance
 from vinelang.data import calendar
 from vinelang.data.tidy import is_dated
+from vinelang.display.long_names import with_short_labels
 from vinelang.display.summary import Grid, Summary
 from vinelang.errors import InputError, counted, day, listing
 from vinelang.results.mandates import require_dates
@@ -238,7 +239,7 @@ class Backtest(Result):
             f"On {self.table.describe(tested)}",
             self._terms(),
             *self._caveats(),
-            Grid(self.summary[list(_FORMATS)].dropna(axis="columns", how="all"), _FORMATS),
+            Grid(with_short_labels(self.summary, 24)[list(_FORMATS)].dropna(axis="columns", how="all"), _FORMATS),
             f"mean, sd and ir are per {self.table.frequency.unit}, on log returns; turnover is one-way, per year.",
             *self._comparison(),
             *self._incidents(),
@@ -246,7 +247,7 @@ class Backtest(Result):
         return Summary(f"Backtest of {counted(len(self._portfolios), 'portfolio')}", body)
 
     def _comparison(self) -> list[str | Grid]:
-        others = self.summary.iloc[1:].dropna(subset=_GAP_COLUMNS)
+        others = with_short_labels(self.summary, 24).iloc[1:].dropna(subset=_GAP_COLUMNS)
         if others.empty:
             return []
         shown = {}
@@ -280,7 +281,7 @@ class Backtest(Result):
         return paths[list(self._portfolios)], None if self.table.benchmark is None else paths.iloc[:, -1]
 
     def _subtitle(self) -> str:
-        return f"{self.table.origin}. {self._terms()}"
+        return f"On {self.table.origin}. {self._terms()}"
 
     def draw_wealth(self, figure: Figure) -> None:
         from vinelang.display import charts

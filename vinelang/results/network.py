@@ -224,7 +224,7 @@ class NetworkModel(RiskModel):
         pairs = [f"{names[a]}, {names[b]}" for a, b in zip(first, second, strict=True)]
         traces = pd.DataFrame(partials[:, shown].toarray(), path["rho"], pairs)
         criterion = getattr(self._rule, "name", next(iter(self.fit().choice.figures), "ebic"))
-        path_chart(figure, traces, path.set_index("rho")[["edges", criterion]], self.rho, self._title)
+        path_chart(figure, traces, path.set_index("rho")[["edges", criterion]], self.rho, self._title, self.basis()[0])
 
     def write_graphml(self, stream: BinaryIO) -> None:
         from vinelang.data.graphml import write_graphml

@@ -10,7 +10,7 @@ import pandas as pd
 
 from vinelang.allocation.constraints import Floats, sold
 from vinelang.allocation.mandate import Evidence
-from vinelang.display.summary import Grid, Summary
+from vinelang.display.summary import Grid, Summary, glimpse
 from vinelang.errors import InputError, counted, listing
 from vinelang.results.mandates import PortfolioSpec, refuse_standing_clashes
 from vinelang.results.result import Result, once, part
@@ -153,13 +153,14 @@ class Portfolio(Allocation):
         held = self.as_frame().join(self.risk_contributions) if self.mandate.needs_model else self.as_frame()
         held = held[held["weight"] != 0].sort_values("weight", ascending=False, kind="stable")
         body: list[str | Grid] = [*self._basis(), self._figures(), *self._binding_limits()]
-        body += [f"Holds {len(held)} of {counted(len(self.weights), 'asset')}", Grid(held, dict.fromkeys(held, ".2%"))]
+        body.append(f"Holds {len(held)} of {counted(len(self.weights), 'asset')}")
+        body.append(glimpse(held, dict.fromkeys(held, ".2%"), whole=30))
         if self.spec.holdings is not None:
             body.append(f"{counted(len(self.orders), 'trade')}; one-way turnover {self.turnover:.2%}")
             in_money = sum(self.spec.holdings.values()) > 2
             formats = {"held": ".2%", "target": ".2%", "trade": "+.2%", "amount": "+,.2f"}
             if len(self.orders):
-                body.append(Grid(self.orders if in_money else self.orders.drop(columns="amount"), formats))
+                body.append(glimpse(self.orders if in_money else self.orders.drop(columns="amount"), formats, whole=30))
         return Summary(f"Portfolio: {self.spec.description}", body)
 
     def _figures(self) -> str:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from vinelang.display.long_names import with_short_labels
 from vinelang.display.summary import Grid, Summary
 from vinelang.errors import InputError, counted
 from vinelang.estimation.accuracy import shape_error, thin_angle
@@ -168,7 +169,7 @@ class Study(Result):
                 "auc: the area under the ROC curve of the edges, as rho or the threshold falls. recall: the share of "
                 "the true edges in the chosen graph. false_share: the share of its edges that are false."
             )
-        shown = self.summary.drop(columns="n", errors="ignore")
+        shown = with_short_labels(self.summary.drop(columns="n", errors="ignore"), 32)
         return Summary(f"Study: medians over {self._basis()}", [Grid(shown, self._formats), *keys])
 
     def draw_boxes(self, figure: Figure) -> None:

@@ -12,7 +12,7 @@ import pandas as pd
 from vinelang.data.attributes import Attribute, Attributes
 from vinelang.data.columns import require_column
 from vinelang.display.summary import Grid
-from vinelang.errors import InputError, listing
+from vinelang.errors import InputError, counted, listing
 from vinelang.estimation import settings
 from vinelang.estimation.arrays import Floats
 from vinelang.estimation.scatter import Scatter
@@ -173,7 +173,7 @@ class VineModel(RiskModel):
         return (None, _EDGE_COLUMNS) if part == "edges" else super().axes(part)
 
     def draw_trees(self, figure: Figure) -> None:
-        from vinelang.display.risk_charts import vine_trees
+        from vinelang.display.vine_charts import vine_trees
 
         vine_trees(figure, self._vine().edges, self.assets(), f"Risk model: {self.spec.description}", self.basis()[0])
 
@@ -193,4 +193,6 @@ class VineModel(RiskModel):
         if edges.empty:
             return [line]
         strongest = edges.loc[edges["partial"].abs().nlargest(5).index].set_index("tree")
+        given = zip(strongest.index, strongest["given"], strict=True)
+        strongest["given"] = [text if len(text) <= 16 else counted(tree - 1, "asset") for tree, text in given]
         return [f"{line}. The strongest edges:", Grid(strongest, {"partial": ".3f"})]

@@ -8,7 +8,7 @@ from datetime import date, datetime
 from os import PathLike, fspath
 from typing import TYPE_CHECKING, Any
 
-from vinelang.display.summary import Grid, Summary
+from vinelang.display.summary import Summary, glimpse
 from vinelang.errors import InputError
 from vinelang.runtime.values import Formula, HostEstimator, Kind, Method, Value, Word, kind_of, plain, spell
 
@@ -124,7 +124,7 @@ def summary_of(value: Any) -> Summary:
     if isinstance(value, Value):
         return value.report()
     if kind_of(value) is Kind.COLUMN:
-        return Summary("", [Grid(value.to_frame(value.name or "value"), most_rows=60)])
+        return Summary("", [glimpse(value.to_frame(value.name or "value"))])
     if kind_of(value) is Kind.RESULT_TABLE:
-        return Summary("", [Grid(value, most_rows=60)])
+        return Summary("", [glimpse(value)])
     return Summary(value if isinstance(value, str) else spell(value))

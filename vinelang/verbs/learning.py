@@ -100,7 +100,7 @@ def _verify_regress(call: Invocation, formula: Any, using: Any, exposure: Any, *
         ),
         _IMPORTANCE,
     ),
-    pictures=("residuals", "importance"),
+    pictures=("residuals", "importance", "coefficients"),
     exports=(".vmodel",),
     example="regress AAPL ~ SP500 + KO using MM",
 )
@@ -159,7 +159,7 @@ def regress(
         Part("tables", Kind.RESULT_TABLE, "Of `naive_bayes` and `tan`: each term's distribution in each class."),
         Part("tuning", Kind.RESULT_TABLE, "The cross-validated loss of each setting tried, and which was chosen."),
     ),
-    pictures=("importance", *_CURVES, "tuning", "path", "graph"),
+    pictures=("importance", "coefficients", *_CURVES, "tuning", "path", "graph"),
     exports=(".vmodel",),
     example="simulate annuities(600)\nclassify lapse ~ . using c45",
 )

@@ -124,6 +124,7 @@ def load(call: Invocation, file: str | list[str] | Table, **options: Any) -> Val
     _ENCODING,
     _TEXT,
     gives=Kind.ASSETS,
+    pictures=("histograms",),
     verify=_verify,
     example='assets "sectors.csv"',
 )

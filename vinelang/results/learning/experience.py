@@ -159,6 +159,12 @@ class Experience(ResultTable):
         shown = self.as_frame()
         if self._roles.weights is None:
             shown = shown.drop(columns="actual")
+        if self._against:  # one interval is enough, and keeps the table in one piece
+            interval = [f"{low:.2f}-{high:.2f}" for low, high in zip(shown["ae_low"], shown["ae_high"], strict=True)]
+            shown = shown.drop(columns=["low", "high", "expected", "ae_low", "ae_high"])
+            shown.insert(
+                shown.shape[1], "interval", pd.Series(interval).where(shown["ae"].notna()), allow_duplicates=True
+            )
         if self._keys:
             shown = shown.set_index(next(iter(self._keys)))
         body = [f"On {self.table.describe()}", self._basis(), *self._notes]

@@ -38,7 +38,7 @@ _OWN_PARTS = {
     "cart": ("rules",),
     "c45": ("rules",),
 }
-_PICTURE_OF_PART = {"edges": "graph", "importance": "importance", "tuning": "tuning", "path": "path"}
+_PICTURE_OF_PART = {"edges": "graph"} | {name: name for name in ("importance", "coefficients", "tuning", "path")}
 
 
 @dataclass(frozen=True)
@@ -132,6 +132,11 @@ class Model(Result):
 
         bars(figure, self.part("importance"), *self._headings("Importance by term"), percent=True)
 
+    def draw_coefficients(self, figure: Figure) -> None:
+        from vinelang.display.model_charts import coefficient_chart
+
+        coefficient_chart(figure, self.part("coefficients"), *self._headings("Coefficients"))
+
     def draw_tuning(self, figure: Figure) -> None:
         from vinelang.display.model_charts import tuning_curve
 
@@ -194,8 +199,8 @@ class WrittenModel(Model):
             isinstance(self.recipe, PoissonRecipe),
         )
         self._describe(card, self._signature.parts, *pictures)
-        if self.target is None:
-            self.pictures = self.pictures[::-1]
+        if self.target is None:  # the residuals of counts fall in stripes, which say little
+            self.pictures = list(dict.fromkeys(["coefficients" if card.gives_rates else "residuals", *self.pictures]))
 
     def outcome_lines(self) -> list[str]:
         cases = self.training.cases

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -17,6 +17,9 @@ from vinelang.results.result import ResultTable, once
 from vinelang.runtime.calls import Invocation
 from vinelang.runtime.table import Table
 from vinelang.runtime.values import TableValue
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 def score_names(target: Target | None) -> list[str]:
@@ -74,4 +77,13 @@ class Predictions(ResultTable):
             lines.append(f"The probability is that of {event}{span}; its mean is {mean:.1%}")
         elif span:
             lines.append(f"The {'probabilities are' if target else 'prediction is the rate'} for one year")
-        return Summary(f"Predictions of {self._model.card.description}", [*lines, Grid(scores, most_rows=10)])
+        formats = dict.fromkeys(score_names(target)[:-1], ".4f")
+        return Summary(f"Predictions of {self._model.card.description}", [*lines, Grid(scores, formats, most_rows=10)])
+
+    def draw_scores(self, figure: Figure) -> None:
+        from vinelang.display.column_charts import distributions
+
+        scores = self.as_frame()[score_names(self._model.target)]
+        distributions(
+            figure, scores, "Rows by prediction", f"{self._model.card.description}. For {self.table.describe()}"
+        )

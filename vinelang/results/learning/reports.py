@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from vinelang.display.long_names import shortened
+from vinelang.display.long_names import with_short_labels
 from vinelang.display.summary import Grid
 from vinelang.errors import counted, listing
 from vinelang.learning.models.fitted import Fitted
@@ -27,10 +27,11 @@ def findings(fitted: Fitted, parts: Sequence[str]) -> Iterator[str | Grid]:
     if fitted.target is None:
         yield _regression_figures(fitted)
     if "coefficients" in parts:
-        table = fitted.table("coefficients")
-        table = table.assign(term=shortened(table["term"])).set_index("term")
+        table = with_short_labels(fitted.table("coefficients").set_index("term"), 32)
         shown = table[table["estimate"] != 0] if "path" in parts else table
-        yield Grid(shown.drop(columns="z", errors="ignore"), _FORMATS, most_rows=60)
+        # Only so much fits in 80 columns: an interval, or beside the name of a class the standard error.
+        spare = ["z", *(("odds_low", "odds_high") if "class" in table else () if "low" in table else ("std_error",))]
+        yield Grid(shown.drop(columns=spare, errors="ignore"), _FORMATS, most_rows=60)
         return
     if "rules" in parts:
         yield from _rules(fitted.table("rules"))

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from vinelang.data.columns import require_column
-from vinelang.display.long_names import shortened
+from vinelang.display.long_names import with_short_labels
 from vinelang.display.summary import Grid, Summary
 from vinelang.errors import InputError, listing, spell_name, suggestion
 from vinelang.estimation.arrays import Floats, Integers
@@ -219,7 +219,7 @@ class Validation(Result):
         summary = self.summary
         shown = pd.concat([summary, self._base()])[[name for name in (*_FORMATS, "cost") if name in summary]]
         shown = shown.drop(columns="error_sd") if self._splits.count == 1 else shown
-        shown.index = pd.Index(shortened(shown.index), name="model")
+        shown = with_short_labels(shown.rename_axis("model"), 28)
         notes = dict.fromkeys(note for model in self._models.values() for note in model.training.notes)
         body: list[str | Grid] = [self._basis(), *self._first.outcome_lines(), *notes, Grid(shown, _FORMATS)]
         if self._groups is None and not (self._splits.out_of_time or self.table.roles):
