@@ -31,7 +31,6 @@ class Report(Output):
     def __init__(self, terminal: Output) -> None:
         self._terminal = terminal
         self._record: Record | None = None
-        self._is_unasked = False
 
     @contextmanager
     def recording(
@@ -61,12 +60,9 @@ class Report(Output):
 
     @property
     def shows_summaries(self) -> bool:  # type: ignore[override]
-        # Only an unnamed statement asks, just before it shows its summary, which a quiet terminal must not get.
-        self._is_unasked = True
         return self._record is not None or self._terminal.shows_summaries
 
     def begin(self, statement: nodes.Node) -> None:
-        self._is_unasked = False
         self._terminal.begin(statement)
         if self._record is not None:
             self._record.steps.append(Step(statement))
@@ -75,9 +71,12 @@ class Report(Output):
         self._terminal.end(statement, value)
 
     def show(self, summary: Summary, value: Any = None) -> None:
-        is_unasked, self._is_unasked = self._is_unasked, False
-        if self._terminal.shows_summaries or not is_unasked:
-            self._terminal.show(summary, value)
+        self._terminal.show(summary, value)
+        if self._record is not None:
+            self._record.steps[-1].keep(Shown(summary, value))
+
+    def summarize(self, summary: Summary, value: Any) -> None:
+        self._terminal.summarize(summary, value)
         if self._record is not None:
             self._record.steps[-1].keep(Shown(summary, value))
 

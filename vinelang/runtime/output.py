@@ -36,7 +36,12 @@ class Output:
         """That statement succeeded."""
 
     def show(self, summary: Summary, value: Any = None) -> None:
-        """What `show`, `help` and unnamed statements produce, and the value that it is about."""
+        """What `show` and `help` produce, and the value that it is about."""
+
+    def summarize(self, summary: Summary, value: Any) -> None:
+        """What an unnamed statement produces."""
+        if self.shows_summaries:
+            self.show(summary, value)
 
     def draw(self, picture: Picture, file: str | None) -> None:
         """What `plot` produces, and the file that it was written to."""

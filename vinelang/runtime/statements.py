@@ -130,7 +130,7 @@ def _command(statement: nodes.Command, frame: Frame) -> Any:
         if isinstance(value, Value):
             value.compute()
         if frame.run.context.output.shows_summaries:
-            frame.run.context.output.show(summary_of(value), value)
+            frame.run.context.output.summarize(summary_of(value), value)
     return value
 
 
