@@ -126,6 +126,13 @@ def test_an_odd_column_is_drawn_or_refused(column, kind):
         assert b"<svg" in stream.getvalue()
 
 
+def test_experience_runs_its_longest_term_along_the_bottom_in_order():
+    rows = pd.DataFrame([(sex, year, lapse) for sex in "fm" for year in range(1, 13) for lapse in (0, 1)])
+    rows = rows.set_axis(["sex", "year", "lapse"], axis="columns").drop([2, 3, 40, 41])
+    axes = drawn(result_of("experience lapse ~ sex + year", rows=rows)).axes[0]
+    assert [label.get_text() for label in axes.get_xticklabels()] == [str(year) for year in range(1, 13)]
+
+
 def test_short_names_still_differ():
     names = [f"portfolio(minvar, max_weight={cap}%, using=covariance(ledoit_wolf))" for cap in (10, 20, 25)]
     short = shortened([*names, "equal"], 24)

@@ -25,6 +25,11 @@ def experience_chart(
     """A key runs along the bottom: the first, unless the others would need too many colours."""
     if _names(table, keys[1:]).nunique() > len(COLOURS):
         keys = sorted(keys, key=lambda key: -table[key].nunique())
+        # Bins have no order but that of the rows, so the colour that has most of them comes first.
+        others = _names(table, keys[1:])
+        table = table.iloc[np.argsort(-others.map(others.value_counts()).to_numpy(), kind="stable")]
+        if table[keys[0]].dtype.kind != "O":
+            table = table.sort_values(keys[0], kind="stable")
     places, ticks = pd.factorize(_names(table, keys[:1]))
     series, names = pd.factorize(_names(table, keys[1:]))
     if len(names) > len(COLOURS) or len(table) > MAX_SEGMENTS:

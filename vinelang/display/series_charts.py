@@ -17,8 +17,9 @@ _BANDS = {"all": (0, 100), "middle 90%": (5, 95), "middle half": (25, 75)}
 
 
 def lines(figure: Figure, frame: pd.DataFrame, title: str, subtitle: str) -> None:
-    """Columns of unlike size get a panel each, unless a log scale can hold them all."""
-    is_wide = frame.min(axis=None) > 0 and frame.max(axis=None) > 100 * frame.min(axis=None)
+    """A few columns of unlike size get a panel each."""
+    low, high = pd.Series(frame.to_numpy(float).ravel()).quantile([0.05, 0.95])
+    is_wide = frame.min(axis=None) > 0 and high > 20 * low
     sizes = frame.abs().mean()
     if frame.shape[1] <= _MOST_PANELS and sizes.max() > 30 * sizes[sizes > 0].min():
         _line_panels(figure, frame, title, subtitle)

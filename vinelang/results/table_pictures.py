@@ -52,6 +52,8 @@ def table_drawer(value: Any, kind: str | None, title: str) -> Drawer:
         if is_data and value.holds in ("simple", "log") and not value.altered:
             logs = numbers if value.holds == "log" else np.log1p(numbers.where(numbers > -1))
             return partial(series_charts.growth, log_returns=logs, subtitle=subtitle)
+        if is_data and value.holds == "change" and not value.altered:
+            return partial(series_charts.lines, frame=numbers.cumsum(), title="Change so far", subtitle=subtitle)
         return partial(series_charts.lines, frame=numbers, **headings)
     return (None if is_data else _result_drawer(frame, headings)) or table_drawer(value, "histograms", title)
 
