@@ -5,11 +5,18 @@ from __future__ import annotations
 import shutil
 import sys
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from vinelang.cli.repl.journal import Journal
 from vinelang.display.summary import Summary
 from vinelang.runtime.output import Item, Output
+from vinelang.syntax import nodes
 from vinelang.syntax.diagnostics import Diagnostic
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+    from vinelang.display.picture import Picture
 
 
 class Terminal(Output):
@@ -20,6 +27,31 @@ class Terminal(Output):
         self._quiet = quiet
         self._printed_a_block: bool | None = None
         self._watching_compiler = False
+        self._at_prompt = False
+        self._bars: list[Progress] = []
+        self.journal = Journal()
+
+    def take_over(self, *, at_prompt: bool) -> None:
+        """The REPL starts. A user at its prompt wants to see each result, and may be shown a window."""
+        self.stop_progress()
+        if at_prompt:
+            self._at_prompt, self._quiet, self.shows_summaries = True, False, True
+
+    def start_afresh(self) -> None:
+        """A prompt stands between what was printed and what comes next, so they need no blank line."""
+        self._printed_a_block = None
+
+    def begin(self, statement: nodes.Node) -> None:
+        self.journal.begin(statement)
+
+    def end(self, statement: nodes.Node, value: Any) -> None:
+        self.journal.end(statement)
+
+    def draw(self, picture: Picture, file: str | None) -> None:
+        if file is None:
+            from vinelang.cli.repl.pictures import show_picture
+
+            show_picture(picture.encoded("png"), may_open_window=self._at_prompt)
 
     def show(self, summary: Summary, value: Any = None) -> None:
         from vinelang.display.text import render
@@ -43,7 +75,14 @@ class Terminal(Output):
 
         columns = (label, progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeRemainingColumn())
         with progress.Progress(*columns, console=Console(stderr=True), transient=True, refresh_per_second=4) as bar:
+            self._bars.append(bar)
             yield from bar.track(items, total)
+        self._bars.remove(bar)
+
+    def stop_progress(self) -> None:
+        """Take away the bar of a job that was left halfway, and give the cursor back."""
+        while self._bars:
+            self._bars.pop().stop()
 
     def expect_kernels(self) -> None:
         if not (self._quiet or self._watching_compiler):

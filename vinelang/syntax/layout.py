@@ -11,7 +11,7 @@ from lark.lark import PostLex
 MAX_NESTING = 50
 
 CLOSERS = {"(": ")", "[": "]", "{": "}"}
-_OPENING_WORDS = frozenset({"LET", "PARAM", "USE", "DEF", "FOR", "RETURN"})
+OPENING_WORDS = frozenset({"LET", "PARAM", "USE", "DEF", "FOR", "RETURN"})
 _TOUCHING = {"LPAR": ("_CALL", ("NAME",)), "LSQB": ("_CELL", ("NAME", "RPAR", "RSQB", "PART"))}
 
 
@@ -88,7 +88,7 @@ def _statement_at(tokens: Sequence[Token], start: int) -> tuple[Statement, int]:
 
 
 def _retyped(token: Token, previous: Token | None, starts_statement: bool) -> Token:
-    if token.type in _OPENING_WORDS and not starts_statement:
+    if token.type in OPENING_WORDS and not starts_statement:
         return Token.new_borrow_pos("NAME", token.value, token)
     if token.type in _TOUCHING and previous is not None and previous.end_pos == token.start_pos:
         new_type, follows = _TOUCHING[token.type]

@@ -23,7 +23,7 @@ _STRAY_HINTS = {
     "\\": "put a path in double quotes; to continue a statement, just indent the next line",
     **dict.fromkeys("'\u2018\u2019\u201c\u201d", _QUOTES),
 }
-_RESERVED = frozenset({"USING", "ON", "AND", "OR", "NOT", "IN", "TRUE", "FALSE", "NONE"})
+RESERVED = frozenset({"USING", "ON", "AND", "OR", "NOT", "IN", "TRUE", "FALSE", "NONE"})
 _FORMS = {
     "LET": "let name = value",
     "PARAM": "param name = value",
@@ -80,7 +80,7 @@ def _hint(before: Sequence[Token], token: Token, coming: list[str]) -> str:
         return "this line is indented, so it continues the statement above; unindent it to start a new one"
     if len(before) == 1 and token == "<" and coming[:1] == ["MINUS"]:
         return "assign with `=`"
-    if token.type in _RESERVED and (not before or before[-1].type in (*_FORMS, "COMMA", "COMPARE")):
+    if token.type in RESERVED and (not before or before[-1].type in (*_FORMS, "COMMA", "COMPARE")):
         return f"`{token}` is a reserved word; choose another name, or put a column's name in backticks"
     if token.type == "COMPARE" and any(each.type == "COMPARE" for each in before):
         return "join comparisons with `and`: `1 < x and x < 5`"

@@ -68,9 +68,23 @@ def _split(source: Source) -> Iterator[layout.Statement]:
     if len(source.text) > MAX_SCRIPT_CHARACTERS:
         message = f"the script is longer than the limit of {MAX_SCRIPT_CHARACTERS:,} characters"
         raise fault(Span(source, 0, 1), message, "keep data in a file, and `load` it")
-    indent = "".join(takewhile(" \t".__contains__, source.text))
-    lexer = _parser().parse_interactive(source.text, "statement").lexer_thread  # `Lark.lex` would build a new one
-    return layout.statements([Token("NEWLINE", "\n" + indent), *lexer.lex(None)])
+    return statements_of(source.text)
+
+
+def tokens_of(text: str) -> list[Token]:
+    """The tokens of any text, line ends included. A character that starts no token is a `STRAY`."""
+    lexer = _parser().parse_interactive(text, "statement").lexer_thread  # `Lark.lex` would build a new one
+    return list(lexer.lex(None))
+
+
+def statements_of(text: str) -> Iterator[layout.Statement]:
+    indent = "".join(takewhile(" \t".__contains__, text))
+    return layout.statements([Token("NEWLINE", "\n" + indent), *tokens_of(text)])
+
+
+def ends_too_soon(tokens: Sequence[Token]) -> bool:
+    """Whether the tokens are the start of a statement, but not yet a whole one."""
+    return _feed(tokens, "statement") == len(tokens)
 
 
 def _parse_statement(source: Source, statement: layout.Statement) -> nodes.Node:
