@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import Any
 
 from vinelang.display.summary import Grid
-from vinelang.errors import day, printable
+from vinelang.errors import counted, day, printable
 
 LEFT_OUT = "..."
 
@@ -54,7 +54,7 @@ def full_size(grid: Grid) -> str | None:
     """The note for a table that is shown only in part."""
     rows, columns = grid.frame.shape
     is_cut = rows > grid.most_rows or columns > grid.most_columns
-    return f"({rows:,} rows by {columns:,} columns in all)" if is_cut else None
+    return f"({counted(rows, 'row')} by {counted(columns, 'column')} in all)" if is_cut else None
 
 
 def _ends(count: int, most: int) -> list[int | None]:
