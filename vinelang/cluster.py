@@ -16,6 +16,8 @@ from vinelang.parallel import Outcome, Task
 try:
     import cloudpickle
     import distributed
+    from distributed.comm.addressing import get_address_host_port
+    from distributed.security import Security
 except ImportError:
     raise InputError("a cluster needs Dask", 'install it with `pip install ".[cluster]"` in a clone') from None
 
@@ -95,11 +97,11 @@ def _connect(address: str) -> Any:
     hint = "start one with `dask scheduler`, and give the address that it prints, such as tcp://127.0.0.1:8786"
     if not address.strip():  # Dask would start a cluster of its own
         raise InputError("the cluster's address is empty", hint)
-    if address.startswith("tls://") and not distributed.Security().get_connection_args("client")["ssl_context"]:
+    if address.startswith("tls://") and not Security().get_connection_args("client")["ssl_context"]:
         raise InputError(f"{address} needs certificates", "set `distributed.comm.tls` in Dask's configuration")
     try:
         # Dask would try a closed port again and again, and a malformed address leaves its client half made.
-        socket.create_connection(distributed.comm.get_address_host_port(address), _SECONDS_TO_CONNECT).close()
+        socket.create_connection(get_address_host_port(address), _SECONDS_TO_CONNECT).close()
         return distributed.Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
     except OSError:
         raise InputError(f"no Dask scheduler answers at {address}", hint) from None

@@ -102,7 +102,7 @@ class VineMagics(Magics):
         with self._running():
             self._pass_in(inputs)
             self._output.shows_summaries = not options.quiet
-            self._session.run(parse(Source("\n" + cell, "<cell>")))  # the magic's own line counts in the editor
+            self._session.perform(parse(Source("\n" + cell, "<cell>")))  # the magic's own line counts in the editor
             self._pass_out(outputs)
         return None
 

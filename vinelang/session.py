@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
@@ -65,7 +65,11 @@ class Session:
 
     def run(self, code: Code) -> Any:
         """Run script text, or the file at a `Path`. Returns the last statement's value."""
-        return to_python(interpreter.run(read_script(code), self._scope, self._context, self._overrides))
+        return to_python(self.perform(code))
+
+    def perform(self, code: Code) -> Any:
+        """As `run`, but the value stays as the interpreter holds it, so a table that is only named is not fitted."""
+        return interpreter.run(read_script(code), self._scope, self._context, self._overrides)
 
     def check(self, code: Code) -> None:
         """Raise a `VineError` with every fault that can be found without reading data."""
@@ -106,6 +110,10 @@ class Session:
     def scope(self) -> Scope:
         """The variables, definitions and current values as the interpreter holds them. Only to be read."""
         return self._scope
+
+    @property
+    def overrides(self) -> Mapping[str, Any]:
+        return self._overrides
 
     @property
     def files(self) -> Files:

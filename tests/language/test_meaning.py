@@ -172,3 +172,12 @@ def test_a_model_written_inside_predict_is_not_trained_on_the_scored_table():
     )
     inline = session.run("predict classify(lapse ~ moneyness, using=logistic) on new")
     pd.testing.assert_frame_equal(inline, session.run("predict m on new"))
+
+
+def test_a_verb_in_another_file_runs_once_and_its_warning_names_the_call(folder):
+    (folder / "house.vine").write_text("def book() { portfolio fixed([ENE1=60%, FIN1=30%]) }")
+    session = vinelang.Session()
+    session.run('use "house.vine"\nsimulate market(4, 60)\nb = book')
+    [warning] = session.warnings
+    assert warning.severity == "warning"
+    assert "called at <script>:3:5" in str(warning)

@@ -8,6 +8,7 @@ import os
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -104,25 +105,22 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _carry_out(options: argparse.Namespace, parser: argparse.ArgumentParser) -> None:
     from vinelang.cli.terminal import Terminal
     from vinelang.session import Session
-    from vinelang.syntax.diagnostics import VineError
 
     script = None if options.command is None else _script(options)
     terminal = Terminal(quiet=options.quiet)
     report = None if options.report is None else _report(terminal)
     output = report or terminal
     with Session(seed=options.seed or 0, jobs=options.jobs, cluster=options.cluster, output=output) as session:
+        first = None
         if script is not None:
             _set_params(session, script, options.set, parser)
-            try:
-                _run(session, script, options, report)
-            except (VineError, KeyboardInterrupt) as error:
-                if not options.interactive:
-                    raise
-                print(str(error) or "Interrupted.", file=sys.stderr)
-        if script is None or options.interactive:
+            first = partial(_run, session, script, options, report)
+        if first is not None and not options.interactive:
+            first()
+        else:
             from vinelang.cli.repl import interact
 
-            interact(session, terminal)
+            interact(session, terminal, first)
 
 
 def _set_params(
@@ -148,7 +146,7 @@ def _run(session: Session, script: Script, options: argparse.Namespace, report: 
         print(script.source.text)
     command = [options.command, options.job if options.command == "demo" else options.file]
     with report.recording(options.report, session, script, command, dict(options.set)) if report else nullcontext():
-        session.run(script)
+        session.perform(script)
 
 
 def _report(terminal: Output) -> Report:

@@ -58,8 +58,7 @@ class Record:
     def place_warnings(self) -> list[Diagnostic]:
         """Move each early warning to its statement. Returns those that have none."""
         homeless: list[Diagnostic] = []
-        repeated = {str(each) for step in self.steps for each in step.outputs if isinstance(each, Diagnostic)}
-        for warning in reversed([each for each in self.early_warnings if str(each) not in repeated]):
+        for warning in reversed(self.early_warnings):
             step = next((each for each in self.steps if _holds(each.statement, warning)), None)
             (homeless if step is None else step.outputs).insert(0, warning)
         self.early_warnings.clear()

@@ -29,6 +29,7 @@ class Invocation:
     definitions: Mapping[str, Signature]  # the verbs from `def`
     is_checking: bool  # no data is at hand yet
     evaluate: Callable[[nodes.Node, Slot], Any]
+    traced: Callable[[Diagnostic], Diagnostic]
 
     def run(self, verb: Signature) -> Any:
         """What another verb gives with all its defaults."""
@@ -39,7 +40,7 @@ class Invocation:
         return value
 
     def warn(self, message: str, *hints: str) -> None:
-        warning = Diagnostic(self.node.span, message, hints, "warning")
+        warning = self.traced(Diagnostic(self.node.span, message, hints, "warning"))
         self.context.warnings.append(warning)
         self.context.output.warn(warning)
 

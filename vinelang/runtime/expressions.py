@@ -188,6 +188,7 @@ def call(node: nodes.Call, slot: Slot, frame: Frame) -> Any:
         definitions={name: each.signature for name, each in frame.top.definitions.items()},
         is_checking=frame.run.stage is Stage.CHECK,
         evaluate=partial(evaluate, frame=inner),
+        traced=frame.traced,
     )
     if callee.lazy and callee.run is not None:
         with calls.located(node):

@@ -8,7 +8,7 @@ fits and writes nothing, and `PERFORM` does it all, taking over what the rehears
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
@@ -131,4 +131,4 @@ class Frame:
         if definition is None or span is None:
             return diagnostic
         hints = (*diagnostic.hints, f"this is in `{definition.node.name}`, called at {span}")
-        return Diagnostic(diagnostic.span, diagnostic.message, hints)
+        return replace(diagnostic, hints=hints)

@@ -20,9 +20,9 @@ def check(script: nodes.Script, scope: Scope, context: Context, overrides: Mappi
 
 def run(script: nodes.Script, scope: Scope, context: Context, overrides: Mapping[str, Any]) -> Any:
     """The value of the last statement. `scope` keeps what the statements before a fault have set."""
-    check(script, scope, context, overrides)
     rehearsed: dict[Place, Any] = {}
-    _run_stage(Stage.REHEARSE, script, scope.copy(), context, overrides, rehearsed)
+    for stage in (Stage.CHECK, Stage.REHEARSE):
+        _run_stage(stage, script, scope.copy(), context, overrides, rehearsed)
     return _run_stage(Stage.PERFORM, script, scope, context, overrides, rehearsed)
 
 

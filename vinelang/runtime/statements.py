@@ -298,8 +298,10 @@ def check_definitions(script: nodes.Script, frame: Frame) -> None:
 
 def _use(statement: nodes.Use, frame: Frame) -> None:
     run = frame.run
-    with located(statement):
-        key, script = modules.read(statement, run.context.files)
+    if (statement,) not in run.rehearsed:  # every stage gets the same tree, whose nodes are the places of its values
+        with located(statement):
+            run.rehearsed[statement,] = modules.read(statement, run.context.files)
+    key, script = run.rehearsed[statement,]
     if key not in run.modules:
         run.modules[key] = None
         scope = Scope()

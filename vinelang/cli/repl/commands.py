@@ -107,7 +107,7 @@ class Commands:
 
     def _transcript(self, name: str) -> Transcript:
         session = self._session
-        return transcript(self._journal.statements, Path(name), session.seed, session._overrides)
+        return transcript(self._journal.statements, Path(name), session.seed, session.overrides)
 
     def _print_script(self) -> None:
         for line in self._transcript(self._last_name or "script.vine").text.split("\n")[:-1]:

@@ -19,7 +19,6 @@ from vinelang.cli.repl.interrupts import Interrupts
 from vinelang.cli.repl.warming import Warmer
 from vinelang.cli.terminal import Terminal
 from vinelang.errors import InputError, printable
-from vinelang.runtime import interpreter
 from vinelang.session import Session
 from vinelang.syntax import nodes
 from vinelang.syntax.diagnostics import Diagnostic, Source, VineError
@@ -96,8 +95,7 @@ class Repl:
             return
         self._previous = script.statements[0] if len(script.statements) == 1 else None
         try:
-            # `Session.run` hands its last value to Python, and so would fit a result table that is only being named.
-            interpreter.run(script, self._session.scope, self._session._context, self._session._overrides)
+            self._session.perform(script)
         except VineError as error:
             if _SAVES_SCRIPT.match(text):
                 hint = "to write the session's statements as a script, use `:save FILE`"

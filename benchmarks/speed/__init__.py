@@ -1,0 +1,1 @@
+"""Every verb and method, timed beside its peers: `python -m benchmarks.speed`."""
