@@ -1,5 +1,5 @@
 import sys
 
-from vinelang.cli.main import main
+from vinelang.cli.main import start
 
-sys.exit(main())
+sys.exit(start())

@@ -15,6 +15,7 @@ import numpy as np
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
+AS_INSTALLED = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "VINELANG_HISTORY": ""}  # pip keeps bytecode
 _ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 
 
@@ -36,7 +37,7 @@ def run_command(*arguments: str, folder: Path, script: str = "", **environment: 
     with subprocess.Popen(
         [sys.executable, "-m", "vinelang", *arguments],
         cwd=folder,
-        env=os.environ | environment,
+        env=AS_INSTALLED | environment,
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,

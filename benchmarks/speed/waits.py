@@ -11,7 +11,7 @@ from pathlib import Path
 import pexpect
 
 import vinelang
-from benchmarks.speed.processes import ROOT, run_command
+from benchmarks.speed.processes import AS_INSTALLED, ROOT, run_command
 
 HEADS = ("Wait", "Measured", "Target")
 _STATEMENTS = 500
@@ -24,9 +24,7 @@ def _command(folder: Path, *arguments: str, repeats: int = 3, **settings: str) -
 def _prompt(folder: Path) -> str:
     def once() -> float:
         started = time.perf_counter()
-        with pexpect.spawn(
-            sys.executable, ["-m", "vinelang"], cwd=folder, env=os.environ | {"VINELANG_HISTORY": ""}
-        ) as repl:
+        with pexpect.spawn(sys.executable, ["-m", "vinelang"], cwd=folder, env=AS_INSTALLED) as repl:
             repl.expect("vine>")
             return time.perf_counter() - started
 

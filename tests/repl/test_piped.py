@@ -12,10 +12,10 @@ import pytest
 
 import vinelang
 from vinelang.cli.main import main
-from vinelang.cli.repl import interact
+from vinelang.cli.repl.loop import interact
 from vinelang.cli.repl.interrupts import Interrupts
-from vinelang.cli.repl.pictures import show_picture
 from vinelang.cli.terminal import Terminal
+from vinelang.cli.viewing import show_picture
 from vinelang.results.risk import RiskModel
 from vinelang.runtime.manual import KEYWORDS
 from vinelang.verbs import LIBRARY
@@ -133,7 +133,7 @@ def test_ctrl_c_waits_for_an_import_to_end(folder, monkeypatch):
 
 def test_a_picture_without_a_file_goes_to_a_private_one_and_opens_no_window(cli, desk, monkeypatch):
     monkeypatch.setenv("DISPLAY", ":0")
-    monkeypatch.setattr("vinelang.cli.repl.pictures._open", lambda _path: pytest.fail("a window was opened"))
+    monkeypatch.setattr("vinelang.cli.viewing._open", lambda _path: pytest.fail("a window was opened"))
     path = Path(cli(f"{START}plot r", "--quiet")[1].removeprefix("The picture is in ").strip())
     assert path.read_bytes().startswith(b"\x89PNG")
     assert stat.S_IMODE(path.stat().st_mode) == 0o600

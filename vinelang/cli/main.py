@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import io
 import os
 import sys
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from vinelang.syntax.nodes import Script
 
 DONE, SCRIPT_AT_FAULT, INTERRUPTED = 0, 1, 130
+_OBJECTS_BETWEEN_COLLECTIONS = 30_000
 DEMOS = ("allocation", "network", "lapse")
 
 
@@ -73,6 +75,15 @@ def _argument_parser() -> argparse.ArgumentParser:
     return parser
 
 
+def start() -> int:
+    """`main`, as a process of its own. Collecting among the libraries' objects would take a third of a short run."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    try:
+        return main()
+    finally:
+        gc.freeze()  # spares the collections at exit
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = _argument_parser()
     options = parser.parse_args(arguments)
@@ -118,7 +129,7 @@ def _carry_out(options: argparse.Namespace, parser: argparse.ArgumentParser) -> 
         if first is not None and not options.interactive:
             first()
         else:
-            from vinelang.cli.repl import interact
+            from vinelang.cli.repl.loop import interact
 
             interact(session, terminal, first)
 

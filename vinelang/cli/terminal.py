@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from vinelang.cli.repl.journal import Journal
+from vinelang.cli.journal import Journal
 from vinelang.display.summary import Summary
 from vinelang.runtime.output import Item, Output
 from vinelang.syntax import nodes
@@ -49,7 +49,7 @@ class Terminal(Output):
 
     def draw(self, picture: Picture, file: str | None) -> None:
         if file is None:
-            from vinelang.cli.repl.pictures import show_picture
+            from vinelang.cli.viewing import show_picture
 
             show_picture(picture.encoded("png"), may_open_window=self._at_prompt)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import textwrap
 import threading
 import warnings
+import zlib
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, BinaryIO
 
@@ -58,7 +59,11 @@ _STYLE: Any = {
     "ytick.color": MUTED,
 }
 _MOST_PIXELS_ACROSS = 2200
-_UNDATED: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+_FORMATS: dict[str, Any] = {
+    "png": {"pil_kwargs": {"compress_type": zlib.Z_RLE}},  # twice as fast on flat colours, and little larger
+    "svg": {"metadata": {"Date": None}},  # undated, so that a run repeats
+    "pdf": {"metadata": {"CreationDate": None}},
+}
 
 # Matplotlib's settings are global, so sessions in threads take turns.
 _DRAWING = threading.Lock()
@@ -70,7 +75,7 @@ def write_picture(draw: Callable[[Figure], None], stream: BinaryIO, file_format:
         figure = Figure(figsize=(9, 4.7), layout="constrained")
         draw(figure)
         dots = min(150, _MOST_PIXELS_ACROSS / figure.get_figwidth())
-        figure.savefig(stream, format=file_format, dpi=dots, metadata=_UNDATED.get(file_format))
+        figure.savefig(stream, format=file_format, dpi=dots, **_FORMATS[file_format])
 
 
 def heading(figure: Figure, title: str, subtitle: str) -> None:

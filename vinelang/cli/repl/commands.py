@@ -9,8 +9,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+from vinelang.cli.journal import Journal
 from vinelang.cli.repl.contents import variable_rows
-from vinelang.cli.repl.journal import Journal
 from vinelang.cli.repl.transcript import Transcript, transcript
 from vinelang.errors import InputError, printable, suggestion
 from vinelang.runtime.files import Files

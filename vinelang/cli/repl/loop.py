@@ -30,6 +30,15 @@ _QUESTION = re.compile(r"\?(\w+)|(\w+)\?")
 _SAVES_SCRIPT = re.compile(r"\s*save\b.*\.vine\b")
 
 
+def interact(session: Session, terminal: Terminal, first: Callable[[], object] | None = None) -> None:
+    """Run what the user enters until they quit. `terminal` must be, or stand behind, the session's output.
+
+    `first` runs a script before the prompt; a fault or Ctrl-C in it is met as at the prompt.
+    Piped input runs to its end, and exits with status 1 if any of it failed.
+    """
+    Repl(session, terminal).run(first)
+
+
 class Repl:
     def __init__(self, session: Session, terminal: Terminal) -> None:
         self._session, self._terminal, self._journal = session, terminal, terminal.journal
