@@ -5,7 +5,9 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from vinelang.allocation.conic import Program
+import numpy as np
+
+from vinelang.allocation import active_set
 from vinelang.allocation.constraints import Bound, Constraint, percent
 from vinelang.errors import InputError, counted, listing
 
@@ -14,7 +16,9 @@ _DIGITS = 4
 
 def refuse_clashes(count: int, constraints: Sequence[Constraint]) -> None:
     """Raise unless some fully invested portfolio of `count` assets meets all the constraints."""
-    if _can_hold(count, constraints):
+    if all(each.holds(np.full(count, 1 / count)) for each in constraints):
+        return
+    if active_set.least_variance(np.eye(count), constraints) is not None or _can_hold(count, constraints):
         return
     # Dropping each constraint that the clash can do without leaves a set in which every member matters.
     clashing = list(constraints)
@@ -34,10 +38,14 @@ def refuse_clashes(count: int, constraints: Sequence[Constraint]) -> None:
 
 
 def _can_hold(count: int, constraints: Sequence[Constraint]) -> bool:
+    from vinelang.allocation.conic import Program
+
     return Program(count, constraints).minimise({}) is not None
 
 
 def _nearest(count: int, constraints: Sequence[Constraint], loosened: Constraint) -> str | None:
+    from vinelang.allocation.conic import Program
+
     weights = Program(count, constraints, loosened=loosened).minimise({"slack": 1.0})
     if weights is None:
         return None

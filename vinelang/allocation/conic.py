@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import clarabel
 import numpy as np
 from scipy import sparse
 
-from vinelang.allocation.constraints import Bound, Constraint, Floats, Linear, RiskCap, Turnover, box
+from vinelang.allocation.constraints import Bound, Constraint, Floats, Linear, Positions, RiskCap, Turnover, box
 
 Terms = Mapping[str, Any]  # a matrix for each variable that takes part
 
@@ -19,11 +19,27 @@ _RISK_MARGIN = 1e-6  # so that a volatility ends below its cap, not a rounding e
 _SOLVED = (clarabel.SolverStatus.Solved, clarabel.SolverStatus.AlmostSolved)
 
 
+class Entries(NamedTuple):
+    """A sparse matrix, without the cost of making one of SciPy's."""
+
+    values: Floats
+    rows: Positions
+    columns: Positions
+    height: int
+
+
+def identity(size: int, value: float = 1.0) -> Entries:
+    return Entries(np.full(size, value, float), np.arange(size), np.arange(size), size)
+
+
 class Program:
     """Its variables are `weights`, their sum `scale`, and any that are added.
 
     Constraints are stated for `weights / scale`. The scale is 1, unless `free_scale` leaves it to the
     objective, as ratios need. The constraint `loosened` may be missed by the variable `slack`.
+
+    With `among`, the other weights are 0, and `minimise` leaves in `slopes` how fast each would raise the cost.
+    Dense terms in the weights still cover all `count` of them.
     """
 
     def __init__(
@@ -33,10 +49,16 @@ class Program:
         *,
         free_scale: bool = False,
         loosened: Constraint | None = None,
+        among: Positions | None = None,
     ) -> None:
         self._count, self._constraints = count, constraints
-        self._sizes = {"weights": count, "scale": 1}
-        self._blocks: list[tuple[Terms, Floats]] = []
+        self._among = np.arange(count) if among is None else among
+        self.slopes = np.zeros(count)
+        self._sizes = {"weights": len(self._among), "scale": 1}
+        self._entries: list[tuple[int, str, Entries]] = []
+        self._dense_weights: list[tuple[int, Floats]] = []
+        self._constants: list[Floats] = []
+        self._height = 0
         self._cones: list[Any] = []
         self.zero({"weights": np.ones(count), "scale": -1.0})
         if not free_scale:
@@ -44,8 +66,10 @@ class Program:
         if loosened is not None:
             self.variable("slack", 1)
             self.nonnegative({"slack": 1.0})
+        is_capped_anyway = loosened is None and not free_scale and box(constraints)[0] >= 0
         for each in constraints:
-            self._impose(each, each is loosened)
+            if not (is_capped_anyway and isinstance(each, Bound) and each.sense == "<=" and each.value >= 1):
+                self._impose(each, each is loosened)
 
     def variable(self, name: str, size: int) -> None:
         self._sizes[name] = size
@@ -60,40 +84,50 @@ class Program:
         """Add a variable that is at most the logarithm of the weights."""
         self.variable(name, self._count)
         # The exponential cone holds the triples (x, 1, z) with exp(x) <= z.
-        first, last = (sparse.kron(sparse.eye_array(self._count), np.eye(3)[:, [at]]) for at in (0, 2))
+        first, last = (
+            Entries(np.ones(self._count), 3 * self._among + at, self._among, 3 * self._count) for at in (0, 2)
+        )
         self._block({name: first, "weights": last}, np.tile([0.0, 1.0, 0.0], self._count))
         self._cones += [clarabel.ExponentialConeT()] * self._count
 
     def _block(self, terms: Terms, constant: float | Floats) -> int:
-        matrices = {
-            name: sparse.coo_array(each if sparse.issparse(each) else np.atleast_2d(each))
-            for name, each in terms.items()
-        }
-        height = next(iter(matrices.values())).shape[0]
-        self._blocks.append((matrices, np.broadcast_to(constant, height)))
+        for name, term in terms.items():
+            if not isinstance(term, Entries):
+                dense = np.atleast_2d(term)
+                if name == "weights":
+                    self._dense_weights.append((self._height, dense))
+                    dense = dense[:, self._among]
+                rows, columns = dense.nonzero()
+                term = Entries(dense[rows, columns], rows, columns, len(dense))
+            self._entries.append((self._height, name, term))
+        height = term.height
+        self._constants.append(np.full(height, constant))
+        self._height += height
         return height
 
     def _impose(self, constraint: Constraint, loosened: bool) -> None:
         def ceiling(value: float, column: Floats) -> Terms:
             return {"scale": value * column[:, None], **({"slack": column[:, None]} if loosened else {})}
 
-        identity = sparse.eye_array(self._count)
+        count = len(self._among)
         match constraint:
             case Bound() | Linear():
-                rows = constraint.rows if isinstance(constraint, Linear) else identity
-                if not rows.shape[0]:
+                rows = constraint.rows if isinstance(constraint, Linear) else None
+                if rows is not None and not len(rows):
                     return
-                size = 1.0 if rows is identity else np.abs(rows).max() or 1.0
-                unit = np.full(rows.shape[0], 1 / size)
+                size = 1.0 if rows is None else np.abs(rows).max() or 1.0
+                unit = np.full(count if rows is None else len(rows), 1 / size)
                 for sign in {"<=": [1], ">=": [-1], "==": [1, -1] if loosened else [1]}[constraint.sense]:
                     require = self.zero if constraint.sense == "==" and not loosened else self.nonnegative
-                    require({"weights": -sign / size * rows, **ceiling(sign * constraint.value, unit)})
+                    weights = identity(count, -sign) if rows is None else -sign / size * rows
+                    require({"weights": weights, **ceiling(sign * constraint.value, unit)})
             case Turnover():
-                self.variable("sales", self._count)
-                self.nonnegative({"sales": identity})
-                self.nonnegative({"sales": identity, "weights": identity, "scale": -constraint.held[:, None]})
+                self.variable("sales", count)
+                self.nonnegative({"sales": identity(count)})
+                held = constraint.held[self._among, None]
+                self.nonnegative({"sales": identity(count), "weights": identity(count), "scale": -held})
                 self.nonnegative(
-                    {"sales": -np.ones(self._count), **ceiling(constraint.value - constraint.forced, np.ones(1))}
+                    {"sales": -np.ones(count), **ceiling(constraint.value - constraint.forced, np.ones(1))}
                 )
             case RiskCap():
                 for covariance in constraint.covariances:
@@ -105,10 +139,7 @@ class Program:
         """The weights with the least linear `costs` plus variance, or None if there are none."""
         starts = dict(zip(self._sizes, np.cumsum([0, *self._sizes.values()]), strict=False))
         width = sum(self._sizes.values())
-        entries, top = [], 0
-        for matrices, constant in self._blocks:
-            entries += [(-each.data, each.row + top, each.col + starts[name]) for name, each in matrices.items()]
-            top += len(constant)
+        entries = [(-each.values, each.rows + top, each.columns + starts[name]) for top, name, each in self._entries]
         data, rows, columns = map(np.concatenate, zip(*entries, strict=True))
         linear, quadratic = np.zeros(width), sparse.csc_array((width, width))
         for name, cost in costs.items():
@@ -120,12 +151,14 @@ class Program:
         settings.verbose, settings.max_threads = False, 1
         settings.tol_gap_abs = settings.tol_gap_rel = settings.tol_feas = _PRECISION
         settings.reduced_tol_gap_abs = settings.reduced_tol_gap_rel = settings.reduced_tol_feas = _DUST
-        matrix = sparse.csc_array((data, (rows, columns)), shape=(top, width))
-        constants = np.concatenate([constant for _, constant in self._blocks])
+        matrix = sparse.csc_array((data, (rows, columns)), shape=(self._height, width))
+        constants = np.concatenate(self._constants)
         solution = clarabel.DefaultSolver(quadratic, linear, matrix, constants, self._cones, settings).solve()
         if solution.status not in _SOLVED:
             return None
-        weights = np.array(solution.x[: self._count])
+        weights, prices = np.zeros(self._count), np.array(solution.z)
+        weights[self._among] = solution.x[: len(self._among)]
+        self.slopes = -np.sum([prices[top : top + len(each)] @ each for top, each in self._dense_weights], axis=0)
         return self._without_dust(weights / weights.sum())
 
     def _without_dust(self, weights: Floats) -> Floats:

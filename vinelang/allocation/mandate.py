@@ -95,7 +95,10 @@ class Mandate:
         if self.risk is not None:
             assert evidence.covariance is not None
             all_rows = np.atleast_2d(np.cov(evidence.outcomes, rowvar=False))
-            yearly = (all_rows * self.per_year, evidence.covariance * self.per_year)
+            is_same = np.abs(all_rows - evidence.covariance).max() <= 1e-13 * all_rows.max()
+            yearly = tuple(
+                each * self.per_year for each in ([all_rows] if is_same else [all_rows, evidence.covariance])
+            )
             found.append(RiskCap(name=f"risk={percent(self.risk)}", option="risk", value=self.risk, covariances=yearly))
         return found
 

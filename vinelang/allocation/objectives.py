@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NoReturn
 import numpy as np
 
 from vinelang.allocation import active_set
-from vinelang.allocation.constraints import Constraint, Floats, box, percent
+from vinelang.allocation.constraints import Constraint, Floats, RiskCap, box, percent
 from vinelang.errors import InputError
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ _NEWTON_STEPS = 500
 
 
 def minimum_variance(covariance: Floats, constraints: Constraints) -> Floats:
-    weights = active_set.least_variance(covariance, constraints, None)
+    weights = active_set.least_variance(covariance, constraints)
     if weights is None:
         weights = _program(len(covariance), constraints).minimise({}, covariance)
     return _fail(len(covariance), constraints) if weights is None else weights
@@ -38,7 +38,7 @@ def maximum_sharpe(covariance: Floats, excess: Floats, constraints: Constraints)
     )
     if not excess.any() or (excess.max() <= 0 and box(constraints)[0] >= 0):
         raise hopeless
-    weights = active_set.least_variance(covariance, constraints, excess)
+    weights = active_set.best_ratio(covariance, excess, constraints)
     if weights is None:
         if maximum_return(excess, constraints) @ excess <= 1e-9 * np.abs(excess).max():
             raise hopeless
@@ -49,24 +49,23 @@ def maximum_sharpe(covariance: Floats, excess: Floats, constraints: Constraints)
 
 
 def maximum_return(means: Floats, constraints: Constraints) -> Floats:
-    weights = _program(len(means), constraints).minimise({"weights": -means / (np.abs(means).max() or 1.0)})
-    return _fail(len(means), constraints) if weights is None else weights
+    count, costs = len(means), {"weights": -means / (np.abs(means).max() or 1.0)}
+    if cap := next((each for each in constraints if isinstance(each, RiskCap)), None):
+        weights = active_set.most_return(means, cap, constraints)
+        if weights is None:  # the cap may not bind at all, and is by far the solver's greatest cost
+            weights = _program(count, [each for each in constraints if each is not cap]).minimise(costs)
+        if weights is not None and cap.holds(weights):
+            return weights
+    weights = _program(count, constraints).minimise(costs)
+    return _fail(count, constraints) if weights is None else weights
 
 
 def minimum_cvar(returns: Floats, level: float, constraints: Constraints) -> Floats:
-    """The least mean loss over the worst `1 - level` of the rows of `returns` (Rockafellar and Uryasev 2000)."""
-    from scipy.sparse import eye_array
+    """The least mean loss over the worst `1 - level` of the rows of `returns`."""
+    from vinelang.allocation.tail_loss import least_tail_loss
 
-    periods, count = returns.shape
-    program = _program(count, constraints)
-    program.variable("threshold", 1)
-    program.variable("beyond", periods)
-    program.nonnegative({"beyond": eye_array(periods)})
-    program.nonnegative(
-        {"beyond": eye_array(periods), "threshold": np.ones((periods, 1)), "weights": returns / (returns.std() or 1.0)}
-    )
-    weights = program.minimise({"threshold": 1.0, "beyond": 1 / ((1 - level) * periods)})
-    return _fail(count, constraints) if weights is None else weights
+    weights = least_tail_loss(returns, level, constraints)
+    return _fail(returns.shape[1], constraints) if weights is None else weights
 
 
 def risk_parity(covariance: Floats, constraints: Constraints) -> Floats:
