@@ -162,3 +162,10 @@ def test_a_table_without_dates(run, market):
     backtest = run("a = portfolio\nbacktest a window=100 every=5", market.reset_index(drop=True))
     np.testing.assert_allclose(backtest.wealth, run("a = portfolio\nbacktest a window=100 every=5").wealth)
     assert backtest.drawdowns["trough"].between(101, 160).all() and "Refitted every 5 periods" in str(backtest)
+
+
+def test_a_gap_in_a_holding_is_told_from_a_delisting(run, market):
+    market.iloc[110:112, 0] = market.iloc[120:, 1] = np.nan
+    backtest = run("p = portfolio equal\nbacktest p window=100")
+    assert ["comes back" in detail for detail in backtest.events["detail"]] == [True, False]
+    assert "prices of AAA come back later" in " ".join(str(backtest).split())

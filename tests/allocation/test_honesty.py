@@ -141,3 +141,31 @@ def test_what_a_def_reads_from_a_fit_counts_only_where_it_goes(prices, fault):
     assert "look ahead" in fault(start + "backtest portfolio(target=mean_of(covariance()))", prices=prices)
     harmless = "def test() {\n  show mean_of(covariance())\n  backtest portfolio(equal)\n}\ntest"
     assert len(vinelang.run(start + harmless, prices=prices).returns) == len(prices) - 201
+
+
+@pytest.mark.parametrize(
+    "recipe",
+    [
+        "p = portfolio max_return expected=[AAA=mean(AAA)*52, BBB=mean(BBB)*52]",
+        "let cap = 30 * sd(AAA)\np = portfolio max_weight=min(1, cap + 0.5)",
+        "filter AAA > -2 * sd(AAA)\np = portfolio equal",
+        "transform it - mean(it)\np = portfolio equal",
+    ],
+)
+def test_a_statistic_of_the_tested_periods_looks_ahead(refusal, market, recipe):
+    script = f"select AAA, BBB\ncovariance\n{recipe}\nbacktest p window=100"
+    assert "statistic of the tested periods" in refusal(script)
+    assert "statistic of the tested periods" in refusal(script, data=market.reset_index(drop=True))
+
+
+@pytest.mark.parametrize(
+    "recipe",
+    [
+        "p = portfolio max_weight=0.5 + sd(AAA[date < 2011-06-01])",
+        "p = portfolio max_weight=max(0.5, 1 / count(AAA), mean([0.1, 0.2]))",
+        "filter date < max(date) and year(date) <= max(year(date))\np = portfolio equal",
+        "let seen = mean(AAA)\np = portfolio equal",
+    ],
+)
+def test_other_statistics_are_no_look_ahead(run, recipe):
+    assert len(run(f"{recipe}\nbacktest p window=100 every=30 riskfree=abs(mean(AAA))").returns) >= 59

@@ -142,3 +142,16 @@ def test_the_frontier_runs_from_minvar_to_max_return(run):
 
 def test_a_frontier_ends_at_its_risk_limit(run):
     assert run("frontier points=4 risk=13%").summary["volatility"].max() == pytest.approx(0.13, abs=1e-6)
+
+
+def test_a_given_mix_shows_its_risk_under_a_model_that_is_named(run, market):
+    text = " ".join(str(run(f"portfolio fixed {HOLDINGS} using sample_model")).split())
+    shares = HELD * (market.cov() @ HELD)
+    assert f"{(52 * shares.sum()) ** 0.5:.2%} in the model" in text and f"{shares['HHH'] / shares.sum():.2%}" in text
+    assert "model" not in str(run(f"portfolio fixed {HOLDINGS}"))
+
+
+def test_assets_of_equal_promise_share_the_highest_return(run, market):
+    views = pd.Series([0.1, 0.05, 0.1, 0, 0, 0, 0, 0], market.columns)
+    weights = run("portfolio max_return expected=views max_weight=80%", views=views).weights
+    np.testing.assert_allclose(weights, [0.5, 0, 0.5, 0, 0, 0, 0, 0], atol=1e-7)

@@ -9,8 +9,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from vinelang.allocation.constraints import Constraint, Floats, Linear, RiskCap, Turnover, box
+from vinelang.allocation.constraints import Constraint, Linear, RiskCap, Turnover, box
 from vinelang.allocation.working_set import DUST, UNBOUNDED, Quadratic
+from vinelang.estimation.arrays import Floats
 
 _SIDES = {"<=": (-UNBOUNDED, 0.0), ">=": (0.0, UNBOUNDED), "==": (0.0, 0.0)}
 _RISK_MARGIN = 1e-9  # so that a variance ends below its cap, not a rounding error above

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from vinelang.allocation.constraints import Floats
+from vinelang.estimation.arrays import Floats
 
 DRAWS = 2000
 LEVEL = 0.95

@@ -9,7 +9,8 @@ import clarabel
 import numpy as np
 from scipy import sparse
 
-from vinelang.allocation.constraints import Bound, Constraint, Floats, Linear, Positions, RiskCap, Turnover, box
+from vinelang.allocation.constraints import Bound, Constraint, Linear, RiskCap, Turnover, box
+from vinelang.estimation.arrays import Floats, Integers
 
 Terms = Mapping[str, Any]  # a matrix for each variable that takes part
 
@@ -23,8 +24,8 @@ class Entries(NamedTuple):
     """A sparse matrix, without the cost of making one of SciPy's."""
 
     values: Floats
-    rows: Positions
-    columns: Positions
+    rows: Integers
+    columns: Integers
     height: int
 
 
@@ -49,7 +50,7 @@ class Program:
         *,
         free_scale: bool = False,
         loosened: Constraint | None = None,
-        among: Positions | None = None,
+        among: Integers | None = None,
     ) -> None:
         self._count, self._constraints = count, constraints
         self._among = np.arange(count) if among is None else among

@@ -7,13 +7,9 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from vinelang.allocation.terms import Sense
-
-Floats = NDArray[np.float64]
-Positions = NDArray[np.intp]
-
+from vinelang.estimation.arrays import Floats, Integers
 
 # A constraint that is missed by less than this holds.
 TOLERANCE = 1e-9
@@ -44,7 +40,7 @@ class Constraint:
         """The measure that is furthest on the wrong side of the value."""
         return float(self.measures(weights)[self.excesses(weights).argmax()])
 
-    def among(self, assets: Positions) -> Self:
+    def among(self, assets: Integers) -> Self:
         """The same constraint when only these assets can be held."""
         return self
 
@@ -67,7 +63,7 @@ class Linear(Constraint):
     def measures(self, weights: Floats) -> Floats:
         return self.rows @ weights
 
-    def among(self, assets: Positions) -> Self:
+    def among(self, assets: Integers) -> Self:
         if len(assets) == self.rows.shape[1]:
             return self
         rows = self.rows[:, assets]
@@ -84,7 +80,7 @@ class Turnover(Constraint):
     def measures(self, weights: Floats) -> Floats:
         return np.array([self.forced + sold(self.held, weights)])
 
-    def among(self, assets: Positions) -> Self:
+    def among(self, assets: Integers) -> Self:
         forced = self.forced + float(np.delete(self.held, assets).clip(0).sum())
         return replace(self, held=self.held[assets], forced=forced)
 

@@ -8,9 +8,10 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from vinelang.allocation import objectives
-from vinelang.allocation.constraints import Constraint, Floats, Linear, Positions, RiskCap, Turnover, percent
+from vinelang.allocation.constraints import Constraint, Linear, RiskCap, Turnover, percent
 from vinelang.allocation.terms import Sense
 from vinelang.errors import InputError
+from vinelang.estimation.arrays import Floats, Integers
 
 _MODEL_FREE = ("equal", "fixed", "max_return", "min_cvar")
 
@@ -23,7 +24,7 @@ class Evidence:
     benchmark's. `covariance` is the risk model's view of the outcomes, and `location` its centre of the returns.
     """
 
-    assets: Positions
+    assets: Integers
     returns: Floats
     outcomes: Floats
     covariance: Floats | None = None
@@ -126,7 +127,7 @@ class Mandate:
                 return objectives.risk_parity(evidence.covariance, constraints)
         return objectives.minimum_variance(evidence.covariance, constraints)
 
-    def _fixed_among(self, assets: Positions) -> Floats:
+    def _fixed_among(self, assets: Integers) -> Floats:
         assert self.fixed is not None
         if (total := self.fixed[assets].sum()) <= 0:
             raise InputError("the fixed holdings have no prices here", "choose later dates")

@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, NoReturn
 import numpy as np
 
 from vinelang.allocation import active_set
-from vinelang.allocation.constraints import Constraint, Floats, RiskCap, box, percent
+from vinelang.allocation.constraints import Constraint, RiskCap, box, percent
 from vinelang.errors import InputError
+from vinelang.estimation.arrays import Floats
 
 if TYPE_CHECKING:
     from vinelang.allocation.conic import Program
@@ -49,6 +50,9 @@ def maximum_sharpe(covariance: Floats, excess: Floats, constraints: Constraints)
 
 
 def maximum_return(means: Floats, constraints: Constraints) -> Floats:
+    weights = _best_first(means, *box(constraints))
+    if weights is not None and all(each.holds(weights) for each in constraints):
+        return weights
     count, costs = len(means), {"weights": -means / (np.abs(means).max() or 1.0)}
     if cap := next((each for each in constraints if isinstance(each, RiskCap)), None):
         weights = active_set.most_return(means, cap, constraints)
@@ -58,6 +62,15 @@ def maximum_return(means: Floats, constraints: Constraints) -> Floats:
             return weights
     weights = _program(count, constraints).minimise(costs)
     return _fail(count, constraints) if weights is None else weights
+
+
+def _best_first(means: Floats, low: float, high: float) -> Floats | None:
+    """The highest mean under the bounds alone, unless a tie would leave it to the order of the assets."""
+    count, order = len(means), np.argsort(-means)
+    weights = np.empty(count)
+    weights[order] = (1 - (count - 1) * low - (high - low) * np.arange(count)).round(14).clip(low, high)
+    is_tied = (np.diff(means[order]) == 0) & (np.diff(weights[order]) != 0)
+    return None if is_tied.any() or abs(weights.sum() - 1) > 1e-12 else weights
 
 
 def minimum_cvar(returns: Floats, level: float, constraints: Constraints) -> Floats:
@@ -93,9 +106,8 @@ def _equal_contributions(covariance: Floats) -> Floats:
     for _ in range(_NEWTON_STEPS):
         slope = x * (covariance @ x) - 1
         step = np.linalg.solve(covariance * np.outer(x, x) + np.eye(len(x)), slope)
-        decrement = np.sqrt(abs(slope @ step))
-        x *= 1 - step / (1 + decrement)
-        if decrement < 1e-8:
+        x *= 1 - step / (1 + np.abs(step).max())
+        if abs(slope @ step) < 1e-16:
             return x / x.sum()
     raise InputError("a mix of these assets has no risk, so risk cannot be shared equally", "use `minvar`")
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vinelang.allocation.constraints import Floats
+from vinelang.estimation.arrays import Floats
 
 
 class Fall(NamedTuple):

@@ -12,7 +12,8 @@ import numpy as np
 
 from vinelang.allocation import active_set
 from vinelang.allocation.conic import Program, identity
-from vinelang.allocation.constraints import Constraint, Floats, RiskCap, Turnover, box
+from vinelang.allocation.constraints import Constraint, RiskCap, Turnover, box
+from vinelang.estimation.arrays import Flags, Floats
 
 _SLACK = 1e-9
 _BATCH = 20
@@ -32,7 +33,7 @@ def least_tail_loss(returns: Floats, level: float, constraints: Sequence[Constra
             assets = np.any([guess, *(each.held for each in constraints if isinstance(each, Turnover))], axis=0)
     while True:
         program = Program(count, constraints, among=np.flatnonzero(assets))
-        size = np.count_nonzero(rows)
+        size = int(rows.sum())
         program.variable("threshold", 1)
         program.variable("beyond", size)
         program.nonnegative({"beyond": identity(size)})
@@ -50,7 +51,7 @@ def least_tail_loss(returns: Floats, level: float, constraints: Sequence[Constra
             return weights
 
 
-def _admit(members: Floats, margins: Floats) -> bool:
+def _admit(members: Flags, margins: Floats) -> bool:
     """If any outsider has a negative margin, add the worst of them, and some that are close."""
     outsiders = np.flatnonzero(~members)
     wanted = np.count_nonzero(margins[outsiders] < -_SLACK)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from vinelang.allocation.constraints import Floats
+from vinelang.estimation.arrays import Floats
 
 # The share of the benchmark's variance that a replica may leave unexplained.
 _RESIDUE = 1e-3

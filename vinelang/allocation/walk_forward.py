@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from vinelang.allocation.constraints import Floats, sold
+from vinelang.allocation.constraints import sold
+from vinelang.estimation.arrays import Floats
 
 
 class Account:
@@ -45,6 +46,10 @@ class Account:
             if self.held is not None:
                 self.held = self._after(period, self.held)
         self._period = stop
+
+    def resumes(self, period: int, asset: int) -> bool:
+        """Whether an asset has a return again after `period`. This is hindsight, for reports alone."""
+        return not self._missing[period:, asset].all()
 
     def _after(self, period: int, weights: Floats) -> Floats | None:
         self.weights[period] = weights

@@ -10,7 +10,8 @@ from __future__ import annotations
 import daqp
 import numpy as np
 
-from vinelang.allocation.constraints import Floats, Turnover
+from vinelang.allocation.constraints import Turnover
+from vinelang.estimation.arrays import Flags, Floats
 
 UNBOUNDED = 1e30
 DUST = 1e-11
@@ -84,7 +85,8 @@ class Quadratic:
         if (limit := self._turnover) is not None:
             bounds[self._selling[free].astype(int), np.arange(count)] = self._held[free]
             rows = np.vstack([rows, -1.0 * self._selling])
-            sides = np.column_stack([sides, (-UNBOUNDED, limit.value - limit.forced - limit.held @ self._selling)])
+            room = limit.value - limit.forced - float(limit.held @ self._selling)
+            sides = np.column_stack([sides, np.array([-UNBOUNDED, room])])
         if count < len(costs):
             resting, band = np.where(self._working, 0.0, self._x), hessian[free]
             hessian, costs = band.take(free, axis=1), costs[free] + band @ resting
@@ -102,7 +104,7 @@ class Quadratic:
         self._x[free] = np.where((pressures > 0) | (x > bounds[1] - DUST), bounds[1], x)
         return details["lam"][count:]
 
-    def _gains(self, costs: Floats, prices: Floats) -> tuple[Floats, Floats]:
+    def _gains(self, costs: Floats, prices: Floats) -> tuple[Floats, Flags]:
         """How fast each weight's better move lowers the cost, and whether that move is to its holding's other side."""
         x = self._x
         slopes = self._hessian @ x + costs + prices[: len(self._rows)] @ self._rows

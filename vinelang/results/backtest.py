@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -16,12 +16,12 @@ from vinelang.display.summary import Grid, Summary
 from vinelang.errors import InputError, counted, day, listing
 from vinelang.results.mandates import require_dates
 from vinelang.results.portfolio import Portfolio
-from vinelang.results.rebalancing import Rebalancer, Record, Strategy, walk
+from vinelang.results.rebalancing import RESUMED, Rebalancer, Record, Strategy, walk
 from vinelang.results.result import Result, by_label, once, part
 from vinelang.results.schedule import Schedule
 from vinelang.results.windows import Market
 from vinelang.runtime.calls import Invocation
-from vinelang.runtime.table import Table
+from vinelang.runtime.table import Summarised, Table
 from vinelang.runtime.values import Kind
 
 if TYPE_CHECKING:
@@ -83,6 +83,13 @@ class Backtest(Result):
             raise InputError(
                 message, "keep fits out of its settings, and out of the columns and filters of its table", about=label
             )
+        if any(isinstance(seen, Summarised) and self._was_summarised(seen) for seen in portfolio.fits_read()):
+            raise InputError(
+                f"`{label}` holds a statistic of the tested periods, such as a mean, so it would look ahead",
+                "take it from earlier rows alone, as in `mean(AAPL[date < 2005-01-01])`, or write a plain number",
+                "without `expected=`, each window uses its own mean returns",
+                about=label,
+            )
         columns, risk, window = list(self._values.columns), portfolio.model.spec, self._schedule.window
         mandate = portfolio.spec.mandate(self.table, columns)
         if mandate.needs_model:
@@ -112,10 +119,18 @@ class Backtest(Result):
         ]
         return found
 
+    def _first_unseen(self) -> Any:
+        return self._values.index[self._tested.start - self._schedule.lag]
+
     def _overlaps(self, seen: Table) -> bool:
-        first_unseen = self._values.index[self._tested.start - self._schedule.lag]
-        both_dated = is_dated(seen.frame) and is_dated(self._values)
-        return seen.lineage == self.table.lineage and not (both_dated and seen.frame.index[-1] < first_unseen)
+        is_earlier = is_dated(seen.frame) and is_dated(self._values) and seen.frame.index[-1] < self._first_unseen()
+        return seen.lineage == self.table.lineage and not is_earlier
+
+    def _was_summarised(self, seen: Summarised) -> bool:
+        if is_dated(self._values):
+            return isinstance(seen.rows, pd.DatetimeIndex) and seen.rows.max() >= self._first_unseen()
+        is_ours = seen.table.lineage == self.table.lineage and seen.rows.dtype.kind == "i"
+        return is_ours and seen.rows.max() >= self._first_unseen()
 
     @once
     def _market(self) -> Market:
@@ -269,10 +284,15 @@ class Backtest(Result):
             instance = f"The first, {day(first.date)}: {first.detail}"
             yield {
                 "failed": f"{label} kept its holdings in {counted(len(events), 'failed window')}. {instance}",
-                "stopped": f"{label} turned {assets} to cash for want of a price; see `events`.",
+                "stopped": f"{label} turned {assets} to cash for want of a price; see `events`.{self._resumed(events)}",
                 "excluded": f"{label} left out {assets} in {counted(events['date'].nunique(), 'window')}. {instance}",
                 "ruined": f"{label} lost everything on {day(first.date)}.",
             }[event]
+
+    @staticmethod
+    def _resumed(stops: pd.DataFrame) -> str:
+        names = listing(stops["asset"][stops["detail"] == RESUMED].unique().tolist(), 5)
+        return names and f" The prices of {names} come back later, and the move across the gap is not counted."
 
     def _paths(self) -> tuple[pd.DataFrame, pd.Series | None]:
         """Wealth from 1 at the start: of the portfolios, and of the benchmark."""

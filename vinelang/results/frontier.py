@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from vinelang.allocation.constraints import Floats
 from vinelang.display.summary import Grid, Summary
 from vinelang.errors import InputError
+from vinelang.estimation.arrays import Floats
 from vinelang.results.mandates import PortfolioSpec
 from vinelang.results.portfolio import Allocation
 from vinelang.results.result import once, part

@@ -8,10 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
-from vinelang.allocation.constraints import Floats, Linear
+from vinelang.allocation.constraints import Linear
 from vinelang.allocation.terms import Each, Limit, Term
 from vinelang.data.attributes import Attributes
 from vinelang.errors import InputError, listing, nearest
+from vinelang.estimation.arrays import Floats
 from vinelang.runtime.values import CURRENT_KINDS, Kind
 
 

@@ -12,12 +12,13 @@ import numpy as np
 import pandas as pd
 
 from vinelang.allocation import constraints
-from vinelang.allocation.constraints import TOLERANCE, Bound, Floats
+from vinelang.allocation.constraints import TOLERANCE, Bound
 from vinelang.allocation.mandate import Mandate
 from vinelang.allocation.terms import Limit
 from vinelang.data import plausibility
 from vinelang.data.attributes import Attributes
 from vinelang.errors import InputError, listing, nearest
+from vinelang.estimation.arrays import Floats
 from vinelang.results.limits import Universe
 from vinelang.runtime.table import Table
 
@@ -107,7 +108,7 @@ class PortfolioSpec:
         if self.relative and table.benchmark is None:
             hint = "name it where you take returns: `returns benchmark=SP500`"
             raise InputError("`relative` needs a benchmark", hint, about="relative")
-        columns = list(table.frame.columns)
+        columns = table.frame.columns.tolist()
         universe = Universe(columns, used, self.attributes)
         limits = constraints.bounds(self.min_weight, self.max_weight)
         limits += [universe.linear(limit, self.min_weight < 0) for limit in self.limits]
@@ -129,7 +130,7 @@ class PortfolioSpec:
 
     def held(self, table: Table) -> Floats | None:
         """Today's weights, over all the table's columns."""
-        return _shares(self.holdings, list(table.frame.columns))
+        return _shares(self.holdings, table.frame.columns.tolist())
 
     def _require_yearly_rates(self, table: Table) -> None:
         rates = {"target": self.target, "min_return": self.min_return, "riskfree": self.riskfree or None}
@@ -162,7 +163,8 @@ def refuse_standing_clashes(mandate: Mandate, columns: Sequence[str]) -> None:
 
 
 def _aligned(values: ByAsset, columns: Sequence[str], option: str) -> Floats:
-    if unknown := [name for name in values if name not in columns]:
+    known = set(columns)
+    if unknown := [name for name in values if name not in known]:
         matches = [f"`{match}` for `{name}`" for name in unknown[:8] if (match := nearest(name, columns))]
         hint = f"did you mean {listing(matches)}?" if matches else f"the assets are: {listing(columns, 12)}"
         raise InputError(f"`{option}` names assets that the table lacks: {listing(unknown)}", hint, about=option)

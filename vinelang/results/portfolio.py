@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from vinelang.allocation.constraints import Floats, sold
+from vinelang.allocation.constraints import sold
 from vinelang.allocation.mandate import Evidence
 from vinelang.display.summary import Grid, Summary, glimpse
 from vinelang.errors import InputError, counted, listing
+from vinelang.estimation.arrays import Floats
 from vinelang.results.mandates import PortfolioSpec, refuse_standing_clashes
 from vinelang.results.result import Result, once, part
 from vinelang.results.risk import RiskModel
@@ -32,20 +33,22 @@ class Allocation(Result):
         super().__init__(call, model.table, [model])
         self.model = model
         self.spec = spec
+        self._model_is_given = "using" in call.given
         self._rebuild()
 
     def _rebuild(self) -> None:
         self.model = self.model.on(self.table)
         is_limited = self.model.spec.window is not None or self.model.spec.end is not None
-        columns = list(self.table.frame.columns)
+        columns = self.table.frame.columns.tolist()
         self.mandate = self.spec.mandate(self.table, self.model.assets() if is_limited else columns)
         self.held = self.spec.held(self.table)
         refuse_standing_clashes(self.mandate, columns)
 
     @once
     def _window(self) -> Window:
-        assets = self.table.frame.columns.get_indexer(self.model.assets())
-        market = Market.of(self.table, self.model.sample().frame.index)
+        columns, sample = self.table.frame.columns, self.model.sample().frame
+        assets = np.arange(len(columns)) if sample.shape[1] == len(columns) else columns.get_indexer(sample.columns)
+        market = Market.of(self.table, sample.index)
         return Window(market, slice(None), assets, self.model.fit, self._jobs)
 
     @once
@@ -77,8 +80,11 @@ class Allocation(Result):
         variance = (weights @ self._window().covariance(self.model.spec, relative) * weights).sum(axis=-1)
         return np.sqrt(np.maximum(variance, 0) * self.table.frequency.per_year)
 
+    def _shows_model(self) -> bool:
+        return self.mandate.needs_model or self._model_is_given
+
     def _basis(self) -> list[str]:
-        return [*[f"Risk model: {self.model.spec.description}"] * self.mandate.needs_model, *self.model.basis()]
+        return [*[f"Risk model: {self.model.spec.description}"] * self._shows_model(), *self.model.basis()]
 
 
 class Portfolio(Allocation):
@@ -150,7 +156,7 @@ class Portfolio(Allocation):
         return self.weights.to_frame()
 
     def report(self) -> Summary:
-        held = self.as_frame().join(self.risk_contributions) if self.mandate.needs_model else self.as_frame()
+        held = self.as_frame().join(self.risk_contributions) if self._shows_model() else self.as_frame()
         held = held[held["weight"] != 0].sort_values("weight", ascending=False, kind="stable")
         body: list[str | Grid] = [*self._basis(), self._figures(), *self._binding_limits()]
         body.append(f"Holds {len(held)} of {counted(len(self.weights), 'asset')}")
@@ -170,7 +176,7 @@ class Portfolio(Allocation):
         figures = f"Per year: {mean} {self.expected_return:.2%}, volatility {self.volatility:.2%}"
         if self.spec.relative:
             figures += f", tracking error {self.tracking_error:.2%}"
-        if self.mandate.needs_covariance:
+        if self._shows_model():
             figures += f" over all rows and {self._model_spread(self._weights(), self.spec.relative):.2%} in the model"
         return figures
 

@@ -8,16 +8,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vinelang.allocation.constraints import Floats, Positions
 from vinelang.allocation.mandate import Evidence, Mandate
 from vinelang.allocation.walk_forward import Account
 from vinelang.errors import InputError
+from vinelang.estimation.arrays import Floats, Integers
 from vinelang.parallel import Cluster, parallel_map
 from vinelang.results.risk import RiskSpec
 from vinelang.results.windows import Market, Window
 
 # Windows that wait for their account hold a covariance each, so only so many per thread are fitted ahead.
 _WAITING_WINDOWS = 16
+RESUMED = "held as cash; its price comes back later, and the move across the gap is not counted"
 
 
 class Strategy(NamedTuple):
@@ -48,7 +49,7 @@ class Rebalancer:
     strategies: Sequence[Strategy]
     window: int
     expanding: bool
-    unbroken: Positions  # for each row and asset, how many returns in a row end there
+    unbroken: Integers  # for each row and asset, how many returns in a row end there
 
     @classmethod
     def of(cls, market: Market, strategies: Sequence[Strategy], window: int, expanding: bool) -> Rebalancer:
@@ -121,7 +122,10 @@ class Record:
         return [
             *self.exclusions,
             *(Event(period, None, "failed", error.message) for period, error in self.failures.items()),
-            *(Event(period, asset, "stopped", "held as cash") for period, asset in account.stops),
+            *(
+                Event(period, asset, "stopped", RESUMED if account.resumes(period, asset) else "held as cash")
+                for period, asset in account.stops
+            ),
             *([] if account.ruined_in is None else [Event(account.ruined_in, None, "ruined", "all wealth is lost")]),
         ]
 

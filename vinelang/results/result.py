@@ -9,6 +9,7 @@ from typing import Any, Self, TypeVar
 
 from vinelang.display.html import diagnostics_html, standalone, summary_html
 from vinelang.display.text import render
+from vinelang.errors import InputError
 from vinelang.results.pictures import unasked_picture
 from vinelang.runtime.calls import Invocation, located
 from vinelang.runtime.host import to_python
@@ -69,6 +70,16 @@ class Result(Value):
         twin.table, twin._kept = table, {}
         twin._rebuild()
         return twin
+
+    def refuse_if_stale(self, current: Table | None, *hints: str) -> None:
+        """For a verb that took this recipe without its being named."""
+        if current is not None and current is not self.table:
+            raise InputError(
+                f"the table has changed since the current {self.kind.noun}, `{self.label}`, was written",
+                "to keep it on its own table, name it and give that name here",
+                *hints,
+                "to use the new table, name that and write `on name`",
+            )
 
     def _rebuild(self) -> None:
         """Check the recipe against its table, as far as that needs no fit."""

@@ -32,6 +32,9 @@ class SavedModel(Model):
     def fit(self) -> Fitted:
         return self._fitted
 
+    def refuse_if_stale(self, current: Table | None, *hints: str) -> None:
+        """It has no table of its own to mistake."""
+
     def on(self, table: Table) -> Self:
         raise InputError(
             "a saved model cannot be fitted again", "score a table with `predict`, or write the recipe anew"

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from vinelang.allocation import tracking
-from vinelang.allocation.constraints import Floats, Positions
 from vinelang.allocation.mandate import Evidence, Mandate
 from vinelang.errors import InputError, dropping, listing
 from vinelang.estimation import checks
+from vinelang.estimation.arrays import Floats, Integers
 from vinelang.estimation.scatter import Scatter
 from vinelang.results.risk import RiskSpec
 from vinelang.runtime.table import Table
@@ -33,10 +33,11 @@ class Market:
 
     @classmethod
     def of(cls, table: Table, rows: pd.Index) -> Market:
-        values = np.ascontiguousarray(table.numbers.loc[rows].to_numpy())
+        taken = slice(None) if len(rows) == len(table.frame) else table.frame.index.get_indexer(rows)
+        values = np.ascontiguousarray(table.numbers.to_numpy()[taken])
         benchmark = np.full(len(rows), np.nan) if table.benchmark is None else table.benchmark.loc[rows].to_numpy(float)
         simple, simple_benchmark = (np.expm1(each) if table.holds == "log" else each for each in (values, benchmark))
-        return cls(list(table.frame.columns), values, simple, benchmark, simple_benchmark)
+        return cls(table.frame.columns.tolist(), values, simple, benchmark, simple_benchmark)
 
 
 def _peg_error(names: Sequence[str]) -> InputError:
@@ -52,7 +53,7 @@ class Window:
     """Some rows of a market, and the assets that have them all. Each risk model is fitted to it once."""
 
     def __init__(
-        self, market: Market, rows: slice, assets: Positions, fit: Callable[[], Scatter] | None = None, jobs: int = 1
+        self, market: Market, rows: slice, assets: Integers, fit: Callable[[], Scatter] | None = None, jobs: int = 1
     ) -> None:
         """`fit` gives the one risk model in use, if it has been made elsewhere."""
         self.assets = assets
@@ -113,7 +114,7 @@ class Window:
     def _values(self) -> Floats:
         return self._market.values[self._rows, self._columns]
 
-    def _paired_rows(self) -> Positions:
+    def _paired_rows(self) -> Integers:
         paired = np.flatnonzero(np.isfinite(self._market.benchmark[self._rows]))
         if 2 * len(paired) < len(self.returns):
             message = f"the benchmark has only {len(paired)} of these {len(self.returns)} returns"

@@ -22,6 +22,8 @@ from vinelang.runtime.values import CURRENT_KINDS, Kind, Part, TableValue, Value
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from vinelang.data.grouping import Groups
+
 _HOLDINGS = {"simple": "simple returns", "log": "log returns", "change": "changes"}
 _PARTS = (
     Part("benchmark", Kind.COLUMN, "The benchmark's returns."),
@@ -43,7 +45,7 @@ class Table(TableValue):
     truth: pd.DataFrame | None = None
     oracle: Any = None  # the covariance of simulated rows before they were spoilt, if that is not `truth`
     altered: bool = False  # its returns were rewritten by `derive`, `transform` or `join`
-    groups: Any = None  # inside `summarize`, the group of each row
+    groups: Groups | None = None  # inside `summarize`
     roles: ExposureRoles | None = None  # from `expose`
     origins: Origins = field(default_factory=dict)
     fits: frozenset[TableValue] = frozenset()  # the tables whose fits went into this one
@@ -61,7 +63,7 @@ class Table(TableValue):
     @cached_property
     def _names(self) -> list[str]:
         date = ["date"] if is_dated(self.frame) else []
-        return [*date, *self.frame.columns, *([] if self.benchmark is None else [self.benchmark.name])]
+        return [*date, *self.frame.columns.tolist(), *([] if self.benchmark is None else [self.benchmark.name])]
 
     def names(self) -> Sequence[str]:
         return self._names
@@ -121,6 +123,14 @@ class Table(TableValue):
 
     def for_python(self) -> pd.DataFrame:
         return self.frame.copy(deep=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Summarised(TableValue):
+    """Among the fits that were read: a plain statistic of some `rows`, taken while `table` was current."""
+
+    table: Table
+    rows: pd.Index
 
 
 BLANK = Table(pd.DataFrame(), "no table")

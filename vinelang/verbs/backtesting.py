@@ -82,7 +82,6 @@ def backtest(
         raise InputError("the list of portfolios is empty", "name at least one")
     if "on" in call.given:
         portfolios = [each.on(on) for each in portfolios]
-    elif "portfolios" not in call.given and on is not None and portfolios[0].table is not on:
-        hint = "name the portfolio to test it on its own table, or rebuild it with `on`"
-        raise InputError("the table has changed since the current portfolio was written", hint)
+    elif "portfolios" not in call.given:
+        portfolios[0].refuse_if_stale(on)
     return Backtest(call, portfolios, Schedule(**timing), cost=cost, riskfree=riskfree, seed=chosen_seed(call, seed))

@@ -154,12 +154,8 @@ def chosen_model(call: Invocation, using: RiskModel | None, on: Table, default: 
         return call.run(default)
     if "on" in call.given:
         return using.on(on)
-    if "using" not in call.given and on is not None and using.table is not on:
-        raise InputError(
-            f"the table has changed since the current risk model, `{using.label}`, was written",
-            "to keep that model on its own table, name it and write `using name`",
-            "to rebuild it on the new table, name the table and write `on name`; or write `using vine()`",
-        )
+    if "using" not in call.given:
+        using.refuse_if_stale(on, "a model goes after `using`; `using vine()` fits a new one")
     return using
 
 

@@ -11,7 +11,7 @@ import pandas as pd
 
 from vinelang.data.tidy import is_dated
 from vinelang.display.summary import Summary
-from vinelang.errors import InputError, counted, listing
+from vinelang.errors import counted, listing
 from vinelang.learning.metrics import Scored
 from vinelang.learning.models.fitted import Fitted
 from vinelang.learning.models.recipes import ClassifierRecipe, PoissonRecipe, Recipe, one_sided_levels
@@ -89,9 +89,6 @@ class Model(Result):
     def notes(self) -> list[str]:
         """What the fit found that a reader should know."""
         return list(self.fit().notes)
-
-    def refuse_if_stale(self, current: Table | None) -> None:
-        """For a verb that took this model without its being named."""
 
     def _describe(self, card: Card, known: Sequence[Part], *more_pictures: str) -> None:
         self.card, self._parts = card, tuple(part for part in known if part.name in card.parts)
@@ -219,13 +216,6 @@ class WrittenModel(Model):
             f"Classes{by_weight}: "
             + ", ".join(f"{name} ({share:.1%})" for name, share in zip(names, shares, strict=True))
         ]
-
-    def refuse_if_stale(self, current: Table | None) -> None:
-        if current is not None and current is not self.table:
-            raise InputError(
-                f"the table has changed since the current model, `{self.label}`, was written",
-                "to keep that model on its own table, name it; to use the new table, name that and write `on name`",
-            )
 
     @once
     def fit(self) -> Fitted:
