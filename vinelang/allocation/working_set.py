@@ -43,7 +43,7 @@ class Quadratic:
         self._selling = np.zeros(count, dtype=bool)
         if turnover is not None:
             slopes = hessian @ self._held
-            self._selling = (self._held > self._low) & ((slopes > slopes @ self._held) | (self._held >= self._high))
+            self._selling = (self._held > self._low) & ((slopes > slopes.mean()) | (self._held >= self._high))
         if count > _FEW and (self._low >= 0 or turnover is not None):  # short sales leave few weights on a bound
             self._working[hessian.sum(axis=1).argsort()[_BATCH + int(1 / max(self._high, 1 / count)) :]] = False
 
