@@ -10,9 +10,11 @@ from vinelang.errors import InputError, counted
 from vinelang.estimation.arrays import Floats, Integers
 from vinelang.learning.admission import LARGEST_VALUE
 from vinelang.learning.classifiers import Classifier
+from vinelang.learning.probability import normalised
 
 # No class is ever impossible, however far a row lies from its training rows.
 LEAST_PROBABILITY = 1e-9
+_CELLS_PER_BLOCK = 2_000_000
 
 
 class BlockwiseClassifier(Classifier):
@@ -26,20 +28,21 @@ class BlockwiseClassifier(Classifier):
         """`columns` is (k, m), the caller's to change. It holds nothing but valid codes, moderate numbers and NaN."""
 
     def block_rows(self) -> int:
-        return 8192
+        return max(_CELLS_PER_BLOCK // max(len(self.levels), 1), 1024)
 
     def probabilities(self, values: Floats) -> Floats:
         if values.ndim != 2 or values.shape[1] != len(self.levels):
             raise InputError(f"the model takes {counted(len(self.levels), 'column')}, not the shape {values.shape}")
-        found = np.empty((len(values), len(self.prior)))
+        found = np.empty((len(values), len(self.prior)), order="F")
         step = max(1, self.block_rows())
         for start in range(0, len(values), step):
             found[start : start + step] = self.block_probabilities(self._columns(values[start : start + step]))
         found += LEAST_PROBABILITY
-        return found / found.sum(axis=1, keepdims=True)
+        return normalised(found)
 
     def _columns(self, values: Floats) -> Floats:
-        columns = np.array(values.T, np.float64, order="C").clip(-LARGEST_VALUE, LARGEST_VALUE)
-        levels = self.levels[:, None]
-        columns[(levels > 0) & ((columns < 0) | (columns >= levels))] = np.nan
+        columns = np.clip(values.T, -LARGEST_VALUE, LARGEST_VALUE, dtype=np.float64, order="C")
+        for column in np.flatnonzero(self.levels):
+            codes = columns[column]
+            codes[(codes < 0) | (codes >= self.levels[column])] = np.nan
         return columns

@@ -25,8 +25,9 @@ class Dataset:
     groups: NDArray[np.int64] | None = None
 
     def rows(self, index: NDArray[Any] | slice) -> Dataset:
-        groups = None if self.groups is None else self.groups[index]
-        return Dataset(self.values[index], self.levels, self.labels[index], self.classes, self.weights[index], groups)
+        kept = np.arange(len(self.labels))[index]
+        values, groups = self.values.T.take(kept, axis=1).T, None if self.groups is None else self.groups[kept]
+        return Dataset(values, self.levels, self.labels[kept], self.classes, self.weights[kept], groups)
 
     def units(self) -> NDArray[np.int64]:
         """Each row's group, counted from 0 without gaps. With no groups, each row is one."""

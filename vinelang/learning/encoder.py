@@ -10,39 +10,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from vinelang.errors import InputError, day, spell_name
+from vinelang.errors import InputError, spell_name
 from vinelang.estimation.arrays import Floats
 from vinelang.learning.formula import Factor, Terms
+from vinelang.learning.inputs import Column, Inputs, level_name
 
 MAX_LEVELS = 1_000
-
-
-def level_name(value: Any) -> str:
-    """A value as a level, the same whether a file's reader took it for text, a whole number or a float."""
-    if isinstance(value, bool | np.bool_):
-        return str(value).lower()
-    if isinstance(value, float | np.floating) and float(value).is_integer():
-        return str(int(value))
-    return day(value) if isinstance(value, pd.Timestamp) else str(value)
-
-
-def holds_numbers(column: pd.Series) -> bool:
-    """Dates count as numbers; text and truth values do not."""
-    return column.dtype.kind in "iufM"
-
-
-def as_input(column: pd.Series) -> pd.Series:
-    """The column with its rows counted from 0, and its text coded once so that each fold need not do it again."""
-    column = column.reset_index(drop=True)
-    return column if column.dtype.kind in "iufMb" else column.astype("category")
-
-
-def numbers_of(column: pd.Series) -> Floats:
-    """Dates become days since 1970. Whatever is missing or infinite becomes NaN."""
-    if column.dtype.kind == "M":
-        column = (column - pd.Timestamp(0, tz=column.dt.tz)) / pd.Timedelta(days=1)
-    numbers = column.to_numpy(float, na_value=np.nan)
-    return np.where(np.isfinite(numbers), numbers, np.nan)
 
 
 @dataclass(frozen=True)
@@ -59,13 +32,13 @@ class Variable:
         return self.holds == "levels" or self.factor.coding == "bins"
 
     @classmethod
-    def learn(cls, factor: Factor, column: pd.Series) -> Variable:
-        if factor.coding == "factor" or (factor.coding == "plain" and not holds_numbers(column)):
+    def learn(cls, factor: Factor, column: Column) -> Variable:
+        if factor.coding == "factor" or (factor.coding == "plain" and not column.holds_numbers):
             return cls(factor, "levels", _levels(factor, column))
-        holds = "dates" if column.dtype.kind == "M" else "numbers"
+        holds = "dates" if column.kind == "M" else "numbers"
         if factor.coding == "plain":
             return cls(factor, holds)
-        known = numbers_of(column)
+        known = column.numbers
         known = known[~np.isnan(known)]
         if factor.coding == "spline":
             knots = np.unique(np.quantile(known, np.linspace(0, 1, factor.size + 1))) if len(known) else known
@@ -75,10 +48,10 @@ class Variable:
         filled = np.unique(np.searchsorted(edges, known, side="right"))
         return cls(factor, holds, tuple(names[each] for each in filled), edges)
 
-    def values(self, column: pd.Series) -> Floats:
+    def values(self, column: Column) -> Floats:
         """Numbers, or the codes of levels. A gap is NaN, and so is a level that the training rows lacked."""
         if self.holds == "levels":
-            codes, found = pd.factorize(column)
+            codes, found = column.coded
             return self._recoded(codes, [level_name(each) for each in found])
         numbers = self._numbers(column)
         if self.factor.coding != "bins":
@@ -88,14 +61,14 @@ class Variable:
 
     def _recoded(self, codes: Any, names: Sequence[str]) -> Floats:
         position = {level: code for code, level in enumerate(self.levels)}
-        return np.array([*(position.get(name, np.nan) for name in names), np.nan])[codes]
+        return np.array([*(position.get(name, np.nan) for name in names), np.nan]).take(codes)
 
-    def _numbers(self, column: pd.Series) -> Floats:
-        if column.dtype.kind in ("M" if self.holds == "dates" else "iufb"):
-            return numbers_of(column)
-        if column.isna().all():
+    def _numbers(self, column: Column) -> Floats:
+        if column.kind in ("M" if self.holds == "dates" else "iufb"):
+            return column.numbers
+        if column.gaps.all():
             return np.full(len(column), np.nan)
-        known = column.dropna().astype(str)
+        known = pd.Series(column.distinct()).astype(str)
         strays = known[pd.to_numeric(known, errors="coerce").isna()]
         raise InputError(
             f'`{self.factor.source}` held {self.holds} in training, but here it holds "{[*strays[:1], *known[:1]][0]}"',
@@ -104,14 +77,14 @@ class Variable:
         )
 
 
-def _levels(factor: Factor, column: pd.Series) -> tuple[str, ...]:
-    found = column.dropna().unique()
+def _levels(factor: Factor, column: Column) -> tuple[str, ...]:
+    found = column.distinct()
     if len(found) > MAX_LEVELS:
         message = f"`{factor.name}` has {len(found):,} levels, past the limit of {MAX_LEVELS:,}"
         raise InputError(
             message, f"group them, or leave it out with `- {spell_name(factor.source)}`", about=factor.source
         )
-    ordered = sorted(found) if holds_numbers(column) else sorted(found, key=level_name)
+    ordered = sorted(found) if column.holds_numbers else sorted(found, key=level_name)
     return tuple(dict.fromkeys(map(level_name, ordered)))
 
 
@@ -143,25 +116,25 @@ class Encoder:
     variables: tuple[Variable, ...]
 
     @classmethod
-    def learn(cls, terms: Terms, inputs: pd.DataFrame) -> Encoder:
-        """`inputs` has a column for each factor's source."""
+    def learn(cls, terms: Terms, inputs: Inputs) -> Encoder:
         return cls(terms, tuple(Variable.learn(factor, inputs[factor.source]) for factor in terms.factors))
 
-    def values(self, inputs: pd.DataFrame) -> Floats:
-        """A column for each variable."""
-        values = np.empty((len(inputs), len(self.variables)))
+    def values(self, inputs: Inputs) -> Floats:
+        """A column for each variable, each in one piece of memory."""
+        values = np.empty((inputs.size, len(self.variables)), order="F")
         for position, variable in enumerate(self.variables):
             values[:, position] = variable.values(inputs[variable.factor.source])
         return values
 
-    def unknowns(self, inputs: pd.DataFrame) -> tuple[dict[str, int], dict[str, pd.Series]]:
+    def unknowns(self, inputs: Inputs) -> tuple[dict[str, int], dict[str, pd.Series]]:
         """By source: how many cells are empty, and how often each value occurs that counts as if it were."""
         gaps, unseen = {}, {}
         for variable in self.variables:
             column = inputs[source := variable.factor.source]
-            if empty := int(column.isna().sum()):
-                gaps[source] = empty
-            strange = column[np.isnan(variable.values(column)) & column.notna().to_numpy()]
-            if len(strange):
-                unseen[source] = strange.astype(object).map(level_name).value_counts()
+            if column.gap_count:
+                gaps[source] = column.gap_count
+            unknown = np.isnan(variable.values(column))
+            if np.count_nonzero(unknown) > column.gap_count:
+                codes, found = column[unknown & ~column.gaps].coded
+                unseen[source] = pd.Series([level_name(found[code]) for code in codes]).value_counts()
         return gaps, unseen

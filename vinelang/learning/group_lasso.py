@@ -18,8 +18,8 @@ from scipy.linalg import block_diag, lapack
 from vinelang.errors import InputError
 from vinelang.estimation.arrays import Flags, Floats, Integers
 from vinelang.learning import group_lasso_kernels as kernels
+from vinelang.learning.likelihoods import class_probabilities
 from vinelang.learning.linear_kernels import Rows, logistic_pass
-from vinelang.learning.logistic import class_probabilities
 from vinelang.learning.tuning import Rule, Split, Tuning, tune
 
 PATH_POINTS = 50

@@ -1,4 +1,4 @@
-"""The design matrix of linear models. It is sparse, and keeps each term's columns together."""
+"""The design matrix of linear models. It keeps each term's columns together, and is sparse if it is mostly zeros."""
 
 from __future__ import annotations
 
@@ -6,15 +6,19 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, reduce
-from itertools import pairwise, product
-from typing import NamedTuple
+from itertools import product
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from vinelang.errors import InputError
-from vinelang.estimation.arrays import Flags, Floats, Integers
+from vinelang.estimation.arrays import Floats, Integers
 from vinelang.learning.encoder import Encoder, Variable
+from vinelang.learning.linear_algebra import Matrix
+from vinelang.learning.moments import codes_of
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 MAX_COLUMNS = 2_000
 INTERCEPT = "(Intercept)"
@@ -22,7 +26,8 @@ INTERCEPT = "(Intercept)"
 GAPS_FOR_A_COEFFICIENT = 20
 
 _ROWS_AT_ONCE = 100_000
-_ALIASED = 1e-11
+# With more columns than this for each entry of a row, products are quicker in sparse form.
+_DENSE_UP_TO = 4
 
 
 class _Use(NamedTuple):
@@ -45,15 +50,16 @@ class Design:
 
     @classmethod
     def learn(cls, encoder: Encoder, values: Floats, weights: Floats) -> Design:
-        means, gappy = [], []
+        means, gappy, all_shares = [], [], weights / weights.sum()
         for position, variable in enumerate(encoder.variables):
-            known = ~np.isnan(values[:, position])
-            column, shares = values[known, position], weights[known] / (weights[known].sum() or 1)
+            column, shares = values[:, position], all_shares
+            if gaps := np.count_nonzero(unknown := np.isnan(column)):
+                column, shares = column[~unknown], weights[~unknown] / (weights[~unknown].sum() or 1)
             if variable.is_categorical:
                 means.append(tuple(np.bincount(column.astype(int), shares, len(variable.levels)).tolist()))
             else:
-                means.append(tuple((shares @ _numeric_basis(variable, column)).tolist()))
-            if len(known) - known.sum() >= GAPS_FOR_A_COEFFICIENT:
+                means.append(tuple((_numeric_basis(variable, column) @ shares).tolist()))
+            if gaps >= GAPS_FOR_A_COEFFICIENT:
                 gappy.append(position)
         design = cls(encoder, tuple(means), tuple(gappy))
         if (width := sum(design.widths)) > MAX_COLUMNS:
@@ -117,70 +123,104 @@ class Design:
                 mapping[0, start] = -centre
         return mapping
 
-    def matrix(self, values: Floats) -> sparse.csr_array:
+    def matrix(self, values: Floats) -> Matrix:
+        """In the form that suits its width."""
+        entries = sum(math.prod(self._entries(use) for use in uses) for uses in self._uses)
+        return self.dense(values) if self.starts[-1] <= _DENSE_UP_TO * (entries + 1) else self.sparse(values)
+
+    def dense(self, values: Floats) -> Floats:
+        """Each column is in one piece of memory."""
+        columns = np.empty((self.starts[-1], len(values)))
+        columns[: self.starts[0]] = 1.0
+        for start, end, uses in zip(self.starts, self.starts[1:], self._uses, strict=False):
+            if self._marks_gaps(uses):
+                columns[end := end - 1] = np.isnan(values[:, uses[0].position])
+            bases = (basis.dense() for basis in self._bases(uses, values))
+            columns[start:end] = reduce(lambda left, right: (left[:, None] * right).reshape(-1, len(values)), bases)
+        return columns.T
+
+    def sparse(self, values: Floats) -> csr_array:
+        from scipy import sparse
+
         starts = range(0, max(len(values), 1), _ROWS_AT_ONCE)
         pieces = [sparse.hstack(list(self._blocks(values[at : at + _ROWS_AT_ONCE])), "csr") for at in starts]
         return sparse.vstack(pieces, "csr")
+
+    def scores(self, values: Floats, coefficients: Floats) -> Floats:
+        """The matrix times `coefficients`, plus the offset. A main effect is looked up, and needs no matrix."""
+        scores = self.offset(values) + coefficients[: self.starts[0]].sum(axis=0)[:, None]
+        for start, end, uses in zip(self.starts, self.starts[1:], self._uses, strict=False):
+            if self._marks_gaps(uses):
+                scores += coefficients[end := end - 1, :, None] * np.isnan(values[:, uses[0].position])
+            first, *others = self._bases(uses, values)
+            if others:
+                crossed = reduce(_crossed, (basis.sparse() for basis in (first, *others)))
+                scores += (crossed @ coefficients[start:end]).T
+            else:
+                scores += _Basis(np.dot(coefficients[start:end].T, first.table), first.codes).dense()
+        return scores.T
 
     def offset(self, values: Floats) -> Floats:
         first = len(self.means) - len(self.encoder.terms.offsets)
         columns = values[:, first:]
         return np.where(np.isnan(columns), [mean[0] for mean in self.means[first:]], columns).sum(axis=1)
 
-    def _blocks(self, values: Floats) -> Iterator[sparse.csr_array]:
-        yield _compressed(np.ones((len(values), int(self.encoder.terms.intercept))))
+    def _entries(self, use: _Use) -> int:
+        return 1 if self.encoder.variables[use.position].is_categorical else len(self.means[use.position])
+
+    def _blocks(self, values: Floats) -> Iterator[csr_array]:
+        yield _Basis(np.ones((self.starts[0], len(values)))).sparse()
         for uses in self._uses:
-            centre = self._centre(uses)
-            yield reduce(_crossed, (self._basis(use, values[:, use.position], centre) for use in uses))
+            yield reduce(_crossed, (basis.sparse() for basis in self._bases(uses, values)))
             if self._marks_gaps(uses):
-                yield sparse.csr_array(np.isnan(values[:, [uses[0].position]]), dtype=float)
+                yield _Basis(np.array([[0.0, 1.0]]), np.isnan(values[:, uses[0].position]).astype(np.int64)).sparse()
 
-    def _basis(self, use: _Use, column: Floats, centre: float) -> sparse.csr_array:
-        variable, means = self.encoder.variables[use.position], np.array(self.means[use.position])
-        gaps = np.isnan(column)
-        if variable.is_categorical:
-            by_level = sparse.csr_array(np.vstack([np.eye(len(means)), means])[:, int(use.contrast) :])
-            return by_level[np.where(gaps, len(means), column).astype(np.int32)]
-        return _compressed(np.where(gaps[:, None], means, _numeric_basis(variable, np.nan_to_num(column))) - centre)
+    def _bases(self, uses: list[_Use], values: Floats) -> Iterator[_Basis]:
+        for position, contrast in uses:
+            variable, means = self.encoder.variables[position], np.array(self.means[position])[:, None]
+            column = values[:, position]
+            if variable.is_categorical:
+                by_level = np.hstack([np.eye(len(means)), means])[int(contrast) :]
+                yield _Basis(by_level, codes_of(column, len(means)))
+            elif (gaps := np.isnan(column)).any():
+                yield _Basis(
+                    np.where(gaps, means, _numeric_basis(variable, np.nan_to_num(column))) - self._centre(uses)
+                )
+            else:
+                yield _Basis(_numeric_basis(variable, column) - self._centre(uses))
 
 
-def _compressed(dense: Floats) -> sparse.csr_array:
-    rows, width = dense.shape
-    columns, starts = np.tile(np.arange(width, dtype=np.int32), rows), np.arange(rows + 1, dtype=np.int32) * width
-    return sparse.csr_array((dense.ravel(), columns, starts), shape=dense.shape)
+class _Basis(NamedTuple):
+    """A variable's columns, as the rows of `table`. With `codes`, that has an entry for each code, not for each row."""
+
+    table: Floats
+    codes: Integers | None = None
+
+    def dense(self) -> Floats:
+        return self.table if self.codes is None else self.table.take(self.codes, axis=1, mode="clip")
+
+    def sparse(self) -> csr_array:
+        from scipy import sparse
+
+        if self.codes is not None:
+            return sparse.csr_array(self.table.T)[self.codes.astype(np.int32)]
+        width, rows = self.table.shape
+        columns, starts = np.tile(np.arange(width, dtype=np.int32), rows), np.arange(rows + 1, dtype=np.int32) * width
+        return sparse.csr_array((self.table.T.ravel(), columns, starts), shape=(rows, width))
 
 
-def _crossed(left: sparse.csr_array, right: sparse.csr_array) -> sparse.csr_array:
+def _crossed(left: csr_array, right: csr_array) -> csr_array:
     """Row by row, the product of each column of `left` with each of `right`."""
     first, second = np.indices((left.shape[1], right.shape[1]), dtype=np.int32).reshape(2, -1)
     return left[:, first] * right[:, second]
 
 
 def _numeric_basis(variable: Variable, column: Floats) -> Floats:
-    """The number itself, or a natural cubic spline whose coefficients are its heights over the first knot."""
+    """As rows: the number itself, or a natural cubic spline whose coefficients are its heights over the first knot."""
     if len(variable.cuts) < 2:
-        return column[:, None]
+        return column[None]
     from scipy.interpolate import CubicSpline
 
     spline = CubicSpline(variable.cuts, np.eye(len(variable.cuts))[:, 1:], bc_type="natural")
     inside = np.clip(column, variable.cuts[0], variable.cuts[-1])
-    return spline(inside) + spline(inside, 1) * (column - inside)[:, None]
-
-
-def independent_columns(gram: Floats) -> Flags:
-    """Which columns add to the span of those before them."""
-    factor = np.zeros_like(gram)
-    for column in range(len(gram)):
-        rest = gram[column:, column] - factor[column:, :column] @ factor[column, :column]
-        if rest[0] > _ALIASED * gram[column, column]:
-            factor[column:, column] = rest / np.sqrt(rest[0])
-    return np.diag(factor) > 0
-
-
-def term_spreads(design: Design, gram: Floats, means: Floats, coefficients: Floats) -> Floats:
-    """The standard deviation of each term's share of each column's scores. `gram` and `means` are the design's."""
-    variances = np.empty((len(design.widths), coefficients.shape[1]))
-    for term, (start, end) in enumerate(pairwise(design.starts)):
-        own = coefficients[start:end]
-        variances[term] = np.sum(own * (gram[start:end, start:end] @ own), axis=0) - (means[start:end] @ own) ** 2
-    return np.sqrt(np.maximum(variances, 0))
+    return (spline(inside) + spline(inside, 1) * (column - inside)[:, None]).T

@@ -13,6 +13,8 @@ from vinelang.estimation.settings import LTS, OLS, Estimator
 
 # Least squares flags the residuals beyond this many scales.
 CUTOFF = 2.5
+# Below this ratio of its eigenvalues, a Gram matrix has lost too many digits to be inverted as it is.
+_WELL_CONDITIONED = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,17 +58,29 @@ def fit_regression(x: Floats, y: Floats, estimator: Estimator, names: Sequence[s
 
 
 def _least_squares(x: Floats, y: Floats) -> RegressionFit:
-    sizes = np.linalg.norm(x, axis=0)
-    coefficients = np.linalg.lstsq(x / sizes, y)[0] / sizes
-    residuals = y - x @ coefficients
+    root = _inverse_root(x)
+    coefficients, residuals = np.zeros(x.shape[1]), y
+    for _ in range(3):  # solving again for the residuals wins back the digits that the normal equations lose
+        coefficients += root @ (residuals @ x @ root)
+        residuals = y - x @ coefficients
     freedom, objective = len(y) - x.shape[1], float(residuals @ residuals)
     scale = (objective / freedom) ** 0.5
     flagged = np.abs(residuals) > max(CUTOFF * scale, 1e-12 * np.abs(y).max())
-    return RegressionFit(coefficients, scale**2 * _inverse_gram(x), freedom, scale, residuals, flagged, objective)
+    return RegressionFit(coefficients, scale**2 * root @ root.T, freedom, scale, residuals, flagged, objective)
 
 
 def _inverse_gram(x: Floats) -> Floats:
-    sizes = np.linalg.norm(x, axis=0)
-    sizes[sizes == 0] = 1
-    root = np.linalg.pinv(np.linalg.qr(x / sizes, mode="r")) / sizes[:, None]
+    root = _inverse_root(x)
     return root @ root.T
+
+
+def _inverse_root(x: Floats) -> Floats:
+    products = x.T @ x
+    sizes = np.sqrt(np.diag(products))
+    sizes[sizes == 0] = 1
+    spreads, axes = np.linalg.eigh(products / np.outer(sizes, sizes))
+    if spreads[0] > _WELL_CONDITIONED * spreads[-1]:
+        root = axes / np.sqrt(spreads)
+    else:
+        root = np.linalg.pinv(np.linalg.qr(x / sizes, mode="r"))
+    return root / sizes[:, None]

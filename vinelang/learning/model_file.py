@@ -17,6 +17,7 @@ from vinelang.errors import InputError
 from vinelang.learning.classifiers import Arrays, Classifier, restore_classifier
 from vinelang.learning.encoder import Encoder, Variable
 from vinelang.learning.formula import Factor, Terms
+from vinelang.learning.inputs import Column, Inputs
 from vinelang.learning.linear_design import Design
 from vinelang.learning.models.cases import Target
 from vinelang.learning.models.fitted import Fitted, Linear
@@ -35,7 +36,7 @@ def write_model(stream: BinaryIO, fitted: Fitted, context: Mapping[str, Any]) ->
     if not isinstance(predictor, Linear | Classifier):
         message = "a host's classifier cannot be saved, since a model file holds no code"
         raise InputError(message, "save its predictions, or use one of vinelang's own methods")
-    tables = {**fitted.tables, "importance": fitted.table("importance")}
+    tables = {name: fitted.table(name) for name in (*fitted.tables, "importance") if name != _PER_ROW}
     header = {
         "format": FORMAT,
         "version": VERSION,
@@ -46,7 +47,7 @@ def write_model(stream: BinaryIO, fitted: Fitted, context: Mapping[str, Any]) ->
         "terms": [[terms.factors.index(factor) for factor in term] for term in terms.terms],
         "intercept": terms.intercept,
         "offsets": len(terms.offsets),
-        "tables": {name: _table_as_json(table) for name, table in tables.items() if name != _PER_ROW},
+        "tables": {name: _table_as_json(table) for name, table in tables.items()},
         "figures": dict(fitted.figures),
         "notes": fitted.notes,
         "shift": fitted.shift,
@@ -109,8 +110,10 @@ def _fitted(header: Mapping[str, Any], arrays: Arrays) -> Fitted:
         tuple(header["notes"]),
         float(header.get("shift", 0)),
     )
+    if isinstance(linear := fitted.predictor, Linear) and len(linear.coefficients) != linear.design.starts[-1]:
+        raise ValueError("the coefficients do not match the terms")
     # Scoring one empty row shows that the pieces fit together.
-    scores = fitted.predict(pd.DataFrame({factor.source: [np.nan] for factor in factors}, index=[0]))
+    scores = fitted.predict(Inputs({factor.source: Column(np.array([np.nan])) for factor in factors}, 1))
     if scores.shape[1] != (len(fitted.target.classes) if fitted.target else 1):
         raise ValueError("the classes do not match the arrays")
     return fitted

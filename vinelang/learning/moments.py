@@ -10,20 +10,21 @@ from vinelang.learning.dataset import Dataset
 
 def mean_and_spread(column: Floats, weights: Floats) -> tuple[float, float]:
     """The spread is the standard deviation, and exactly 0 for a constant or empty column."""
-    known = ~np.isnan(column)
-    column, weights = column[known], weights[known]
+    if (gaps := np.isnan(column)).any():
+        column, weights = column[~gaps], weights[~gaps]
     if not len(column):
         return 0.0, 0.0
     if column.min() == column.max():
         return float(column[0]), 0.0
     shares = weights / weights.sum()
-    mean = (shares * column).sum()
-    return float(mean), float(np.sqrt((shares * (column - mean) ** 2).sum()))
+    mean = np.einsum("i,i", shares, column)  # unlike BLAS, in an order that no thread count changes
+    deviations = column - mean
+    return float(mean), float(np.sqrt(np.einsum("i,i,i", shares, deviations, deviations)))
 
 
 def codes_of(column: Floats, levels: int) -> Integers:
     """A missing value gets the code `levels`, one past the last."""
-    return np.where(np.isnan(column), levels, column).astype(np.int64)
+    return np.fmin(column, levels).astype(np.int64)
 
 
 def class_counts(dataset: Dataset, codes: Integers, levels: int) -> Floats:

@@ -7,7 +7,7 @@ is left out. Where a training row lacks it, it adds what it would on average.
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
@@ -15,67 +15,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vinelang.estimation.arrays import Floats, Integers, Singles
-from vinelang.estimation.compiled import bare_kernel
 from vinelang.learning.admission import LARGEST_VALUE
 from vinelang.learning.blockwise import BlockwiseClassifier
 from vinelang.learning.classifiers import Arrays
 from vinelang.learning.dataset import Dataset
 from vinelang.learning.moments import mean_and_spread
-from vinelang.learning.probability import best_blend, blended, class_prior
+from vinelang.learning.neighbour_search import Tiles, vote
+from vinelang.learning.probability import best_blend, blended, class_prior, normalised, row_sums
 from vinelang.learning.stored import require, stored_floats, stored_integers, stored_prior
 
 _CALIBRATION_ROWS = 2000
 _IMPORTANCE_ROWS = 500
 _FARTHEST = 1e6
-_TILE = 2048
+_PAIRS_PER_CALL = 50_000_000
 
 
-@bare_kernel
-def _measure(points: Singles, levels: Integers, query: Singles, gap_costs: Singles, distances: Singles) -> None:
-    for start in range(0, len(distances), _TILE):
-        tile = distances[start : start + _TILE]
-        tile[:] = 0.0
-        for column in range(len(levels)):
-            own, gap_cost, others = query[column], gap_costs[column], points[column][start : start + _TILE]
-            if np.isnan(own):
-                continue
-            # Codes differ by 1 or more, so the ceiling turns their difference into a mismatch.
-            ceiling = np.float32(1.0 if levels[column] else np.inf)
-            for row in range(len(tile)):
-                square = (others[row] - own) * (others[row] - own)
-                capped = square if square < ceiling else ceiling
-                tile[row] += gap_cost if np.isnan(square) else capped
-
-
-@bare_kernel
-def _kth_least(distances: Singles, heap: Singles) -> float:
-    """`heap` has k places, and keeps the largest of the k least on top."""
-    heap[:] = np.inf
-    for distance in distances:
-        if distance < heap[0]:
-            hole = 0
-            while 2 * hole + 1 < len(heap):
-                child = 2 * hole + 1
-                if child + 1 < len(heap) and heap[child + 1] > heap[child]:
-                    child += 1
-                if heap[child] <= distance:
-                    break
-                heap[hole] = heap[child]
-                hole = child
-            heap[hole] = distance
-    return heap[0]
-
-
-@bare_kernel
-def _vote(distances: Singles, heap: Singles, labels: Integers, weights: Floats, votes: Floats) -> None:
-    """Every row as near as the k-th votes, so the order of the training rows never matters."""
-    reach = np.float32(_kth_least(distances, heap) * (1 + 1e-5))
-    for row in range(len(distances)):
-        if distances[row] <= reach:
-            votes[labels[row]] += weights[row]
-
-
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Neighbours(BlockwiseClassifier):
     """`points` is (k, n) and scaled. A `scale` of 0 marks a column that does not vary. `groups` are not saved."""
 
@@ -100,16 +55,13 @@ class Neighbours(BlockwiseClassifier):
             places = np.searchsorted(codes, queries[column]).clip(max=len(codes) - 1)
             gap_costs[column] = np.where(codes[places] == queries[column], 1 - shares[places], np.nan)
         queries = np.where(np.isnan(gap_costs), gap_costs, queries)
-        votes = np.zeros((queries.shape[1], len(self.prior)))
-        distances, heap = np.empty(len(self.labels), np.float32), np.empty(self.k, np.float32)
-        for index, (query, costs) in enumerate(zip(queries.T.copy(), gap_costs.T.copy(), strict=True)):
-            _measure(self.points, self.levels, query, costs, distances)
-            if own_rows is not None:
-                own = own_rows[index]
-                distances[own if self.groups is None else self.groups == self.groups[own]] = np.nan
-            _vote(distances, heap, self.labels, self.weights, votes[index])
-        votes[~votes.any(axis=1)] = self.prior
-        return votes / votes.sum(axis=1, keepdims=True)
+        queries, gap_costs = queries.T.copy(), gap_costs.T.copy()
+        own_groups = np.full(len(queries), -1) if own_rows is None else self._units[own_rows]
+        votes, step = np.zeros((len(queries), len(self.prior))), max(_PAIRS_PER_CALL // len(self.labels), 1)
+        for block in (slice(start, start + step) for start in range(0, len(queries), step)):
+            vote(self._tiles, self.k, queries[block], gap_costs[block], own_groups[block], votes[block])
+        votes[row_sums(votes) == 0] = self.prior
+        return normalised(votes)
 
     def importance(self) -> Floats:
         """The rise in leave-one-out log loss when a column is left out, on a sample of the training rows."""
@@ -150,6 +102,14 @@ class Neighbours(BlockwiseClassifier):
         )
 
     @cached_property
+    def _units(self) -> Integers:
+        return np.arange(len(self.labels)) if self.groups is None else np.unique(self.groups, return_inverse=True)[1]
+
+    @cached_property
+    def _tiles(self) -> Tiles:
+        return Tiles.of(self.points, self.levels, self.labels, self.weights, self._units)
+
+    @cached_property
     def _level_shares(self) -> dict[int, tuple[Singles, Floats]]:
         """For each categorical column, the codes that occur in training and their shares."""
         found = {}
@@ -168,10 +128,10 @@ def fit_knn(dataset: Dataset, *, seed: int, jobs: int, k: int = 17) -> Neighbour
     centre, scale = np.where(levels, 0.0, means), np.where(levels, spreads > 0, 2 * spreads)
     points = _scaled(dataset.values.T, centre, scale)
     model = Neighbours(levels, class_prior(dataset), centre, scale, points, labels, weights, min(k, len(labels)), 0.0)
-    model = replace(model, groups=dataset.groups)
+    model.groups = dataset.groups
     rows = _sampled_rows(len(labels), _CALIBRATION_ROWS)
-    blend = best_blend(model.vote_shares(points[:, rows], rows), labels[rows], weights[rows], model.prior)
-    return replace(model, blend=blend)
+    model.blend = best_blend(model.vote_shares(points[:, rows], rows), labels[rows], weights[rows], model.prior)
+    return model
 
 
 def _sampled_rows(rows: int, most: int) -> Integers:

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
+from functools import reduce
+
 import numpy as np
 
 from vinelang.estimation.arrays import Floats, Integers
@@ -17,10 +20,18 @@ def class_prior(dataset: Dataset) -> Floats:
     return counts / counts.sum()
 
 
+def row_sums(table: Floats) -> Floats:
+    """NumPy is slow to reduce along a short last axis."""
+    return reduce(np.add, table.T[1:], table[:, 0].copy())
+
+
+def normalised(table: Floats) -> Floats:
+    return np.divide(table.T, row_sums(table), order="C").T
+
+
 def softmax(scores: Floats) -> Floats:
     """By rows."""
-    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-    return odds / odds.sum(axis=1, keepdims=True)
+    return normalised(np.exp(np.subtract(scores.T, reduce(np.maximum, scores.T), order="C")).T)
 
 
 def blended(probabilities: Floats, prior: Floats, blend: float) -> Floats:
@@ -32,14 +43,17 @@ def best_blend(held_out: Floats, labels: Integers, weights: Floats, prior: Float
     own, base = held_out[np.arange(len(labels)), labels], prior[labels]
     # One imagined row, whose class got no vote, keeps a small faultless sample from ruling out surprises.
     imagined = weights.mean() if len(weights) else 1.0
-    fits = [(weights * np.log(blended(own, base, blend))).sum() + imagined * np.log(blend) for blend in _BLENDS]
-    return float(_BLENDS[np.argmax(fits)])
+
+    def fit(place: int) -> float:
+        return float(weights @ np.log(blended(own, base, _BLENDS[place])) + imagined * np.log(_BLENDS[place]))
+
+    # The fit is concave in the blend, so the best is the first that the next does not beat.
+    return float(_BLENDS[bisect_left(range(len(_BLENDS) - 1), True, key=lambda place: fit(place) >= fit(place + 1))])
 
 
 def shifted(probabilities: Floats, shift: float) -> Floats:
     """Two classes' probabilities, with `shift` added to the log odds of the second."""
-    scaled = probabilities * [1, np.exp(shift)]
-    return scaled / scaled.sum(axis=1, keepdims=True)
+    return normalised(probabilities * [1, np.exp(shift)])
 
 
 def balancing_shift(chances: Floats, weights: Floats, rate: float) -> float:

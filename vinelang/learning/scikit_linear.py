@@ -15,7 +15,7 @@ from sklearn.utils.validation import _check_sample_weight, check_is_fitted, vali
 from vinelang.errors import InputError
 from vinelang.estimation.arrays import Floats, Integers
 from vinelang.learning.group_lasso import Problem, fit_group_lasso
-from vinelang.learning.logistic import class_probabilities
+from vinelang.learning.likelihoods import class_probabilities
 from vinelang.learning.tuning import Split, stratified_splits
 
 

@@ -11,10 +11,18 @@ from vinelang.learning.dataset import Dataset
 from vinelang.learning.moments import class_counts
 from vinelang.learning.probability import entropy_mass
 
+_FEW_CUTS = 64  # comparing with each is quicker than searching
+
 
 def bin_codes(values: Floats, cuts: Floats) -> Integers:
     """A value at a cut falls below it. A missing one gets the code after the last bin's."""
-    return np.where(np.isnan(values), len(cuts) + 1, np.searchsorted(cuts, values))
+    gaps = np.isnan(values)
+    if len(cuts) > _FEW_CUTS:
+        return np.where(gaps, len(cuts) + 1, np.searchsorted(cuts, values))
+    codes = gaps * np.uint8(len(cuts) + 1)
+    for cut in cuts:
+        codes += (values > cut).view(np.uint8)
+    return codes.astype(np.int64)
 
 
 def supervised_cuts(dataset: Dataset, column: int) -> Floats:

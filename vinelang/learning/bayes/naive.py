@@ -8,7 +8,6 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.special import log_ndtr
 
 from vinelang.estimation.arrays import Floats, Integers
 from vinelang.learning.admission import LARGEST_VALUE
@@ -51,6 +50,8 @@ class NaiveBayes(BlockwiseClassifier):
         return softmax(scores)
 
     def _log_masses(self, column: int, values: Floats) -> Floats:
+        from scipy.special import log_ndtr
+
         spreads = self.spreads[column]
         distances = np.minimum(np.abs(values[:, None] - self.means[column]), _FARTHEST * spreads) / spreads
         half = np.maximum(self.steps[column] / spreads / 2, 1e-9)
@@ -94,6 +95,7 @@ def fit_naive_bayes(dataset: Dataset, *, seed: int, jobs: int) -> NaiveBayes:
     means, spreads = np.zeros((2, columns, classes))
     rates = [np.empty((0, classes))]
     members = [np.flatnonzero(dataset.labels == label) for label in range(classes)]
+    class_weights, total = [dataset.weights[rows] for rows in members], dataset.weights.sum()
     for column, levels in enumerate(dataset.levels):
         values = dataset.values[:, column]
         if levels:
@@ -101,22 +103,24 @@ def fit_naive_bayes(dataset: Dataset, *, seed: int, jobs: int) -> NaiveBayes:
             smoothed = counts + counts.any(axis=0)
             rates.append((smoothed / np.maximum(smoothed.sum(axis=1, keepdims=True), 1.0)).T)
         else:
-            known = np.sort(values[~np.isnan(values)])
+            known = np.sort(values)
+            known = known[: np.searchsorted(known, np.nan)]
             if not len(known) or known[0] == known[-1]:
                 continue
-            step = steps[column] = (known[-1] - known[0]) / np.count_nonzero(np.diff(known))
-            means[column], own_spreads = _class_moments(values, dataset.weights, members)
-            spreads[column] = np.maximum(own_spreads, step / 6)
+            step = steps[column] = (known[-1] - known[0]) / np.count_nonzero(known[1:] != known[:-1])
             counts = class_counts(dataset, bin_codes(values, known[np.arange(1, 10) * (len(known) - 1) // 10]), 10)
-        gains[column] = information(counts) / dataset.weights.sum()
+            moments = [mean_and_spread(values[rows], own) for rows, own in zip(members, class_weights, strict=True)]
+            means[column], own_spreads = _smoothed_moments(np.array(moments), counts.sum(axis=1))
+            spreads[column] = np.maximum(own_spreads, step / 6)
+        gains[column] = information(counts) / total
     levels_array = np.array(dataset.levels, np.int64)
     return NaiveBayes(levels_array, class_prior(dataset), steps, means, spreads, np.vstack(rates), gains)
 
 
-def _class_moments(values: Floats, weights: Floats, members: list[Integers]) -> tuple[Floats, Floats]:
+def _smoothed_moments(moments: Floats, sizes: Floats) -> tuple[Floats, Floats]:
     """As with Laplace's counts, each class gets one more row, which has the variance of all rows."""
-    overall_mean, overall_spread = mean_and_spread(values, weights)
-    means, spreads = np.array([mean_and_spread(values[rows], weights[rows]) for rows in members]).T
-    sizes = np.array([weights[rows][~np.isnan(values[rows])].sum() for rows in members])
-    variances = spreads**2 * (sizes / (sizes + 1)) + overall_spread**2 / (sizes + 1)
+    means, spreads = moments.T
+    overall_mean = means @ (sizes / sizes.sum())
+    overall_variance = (spreads**2 + (means - overall_mean) ** 2) @ (sizes / sizes.sum())
+    variances = spreads**2 * (sizes / (sizes + 1)) + overall_variance / (sizes + 1)
     return np.where(sizes > 0, means, overall_mean), np.sqrt(variances)

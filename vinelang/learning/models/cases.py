@@ -10,7 +10,7 @@ import pandas as pd
 
 from vinelang.errors import InputError, listing, suggestion
 from vinelang.estimation.arrays import Flags, Floats, Integers
-from vinelang.learning.encoder import holds_numbers, level_name
+from vinelang.learning.inputs import Column, Inputs, level_name
 
 MAX_CLASSES = 100
 
@@ -26,7 +26,7 @@ class Cases:
     never fall on both sides of a split. `rows` are positions in the user's table.
     """
 
-    inputs: pd.DataFrame
+    inputs: Inputs
     response: Any
     weights: Floats
     groups: Integers | None
@@ -36,10 +36,11 @@ class Cases:
     def only(self, marked: Flags) -> Cases:
         if marked.all():
             return self
-        weights, groups = self.weights[marked], None if self.groups is None else self.groups[marked]
-        exposure = None if self.exposure is None else self.exposure[marked]
+        kept = np.flatnonzero(marked)
+        weights, groups = self.weights[kept], None if self.groups is None else self.groups[kept]
+        exposure = None if self.exposure is None else self.exposure[kept]
         weights = weights / (weights if exposure is None else weights / exposure).mean()
-        return Cases(self.inputs[marked], self.response[marked], weights, groups, self.rows[marked], exposure)
+        return Cases(self.inputs.rows(kept), self.response[kept], weights, groups, self.rows[kept], exposure)
 
 
 @dataclass(frozen=True)
@@ -61,12 +62,12 @@ class Target:
         return pd.Series(self.classes).array.take(labels)
 
 
-def classes_of(name: str, column: pd.Series, event: Any = None) -> tuple[Target, Integers]:
+def classes_of(name: str, column: Column, event: Any = None) -> tuple[Target, Integers]:
     """The target, and each row's class. Among more than two values, naming an `event` sets it against the rest."""
-    codes, found = pd.factorize(column)
-    values = [_plain(each) for each in found]
+    codes, occurs = column.coded[0], column.counts > 0
+    codes, values = codes if occurs.all() else np.cumsum(occurs)[codes] - 1, [*map(_plain, column.distinct())]
     if len(values) > MAX_CLASSES or (len(values) > 2 and any(isinstance(each, float) for each in values)):
-        hint = "use `regress`, or a condition such as `(x > 0) ~ .`" if holds_numbers(column) else "group them first"
+        hint = "use `regress`, or a condition such as `(x > 0) ~ .`" if column.holds_numbers else "group them first"
         raise InputError(f"`{name}` has {len(values):,} different values, which are no classes", hint, about=name)
     if len(values) < 2:
         held = f"only {level_name(values[0])}" if values else "no value"
@@ -78,10 +79,10 @@ def classes_of(name: str, column: pd.Series, event: Any = None) -> tuple[Target,
             raise InputError(f"`{name}` is never {level_name(event)}", hint, about="event")
         chosen = names.index(level_name(event))
     elif len(values) == 2:
-        chosen = _likely_event(names, np.bincount(codes))
+        chosen = _likely_event(names, column.counts[occurs])
     else:
         _refuse_spellings(name, names)
-        order = sorted(range(len(values)), key=lambda each: values[each] if holds_numbers(column) else names[each])
+        order = sorted(range(len(values)), key=lambda each: values[each] if column.holds_numbers else names[each])
         return Target(name, tuple(values[each] for each in order)), np.argsort(order)[codes]
     classes = (values[1 - chosen], values[chosen]) if len(values) == 2 else (f"not {names[chosen]}", names[chosen])
     return Target(name, classes), (codes == chosen).astype(np.int64)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,13 +13,15 @@ from vinelang.estimation.arrays import Floats
 from vinelang.learning.classifiers import Scorer
 from vinelang.learning.dataset import Vocabulary
 from vinelang.learning.encoder import Encoder
+from vinelang.learning.inputs import Inputs
+from vinelang.learning.likelihoods import class_probabilities, rates_of
 from vinelang.learning.linear_design import Design
-from vinelang.learning.logistic import class_probabilities
 from vinelang.learning.models.cases import Target
-from vinelang.learning.poisson import rates_of
 from vinelang.learning.probability import shifted
 
-_ROWS_AT_ONCE = 100_000
+_ROWS_AT_ONCE = 65_536
+
+Tables = Mapping[str, pd.DataFrame | Callable[[], pd.DataFrame]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +32,7 @@ class Linear:
     coefficients: Floats
 
     def scores(self, values: Floats) -> Floats:
-        return self.design.matrix(values) @ self.coefficients + self.design.offset(values)[:, None]
+        return self.design.scores(values, self.coefficients)
 
     def probabilities(self, values: Floats) -> Floats:
         return class_probabilities(self.scores(values))
@@ -40,7 +42,7 @@ class Linear:
 class Fitted:
     """A regression has no `target`. `settings` are those after tuning; `tables` and `figures` go by a part's name.
 
-    `shift` is added to a learner's log odds of the event.
+    A table may wait as a function, since a fold reads none. `shift` is added to a learner's log odds of the event.
     """
 
     method: str
@@ -48,15 +50,17 @@ class Fitted:
     encoder: Encoder
     predictor: Linear | Scorer
     target: Target | None
-    tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    tables: Tables = field(default_factory=dict)
     figures: Mapping[str, float] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     shift: float = 0.0
 
-    def predict(self, inputs: pd.DataFrame) -> Floats:
+    def predict(self, inputs: Inputs) -> Floats:
         """A column of probabilities for each class, or a regression's one column."""
-        starts = range(0, len(inputs), _ROWS_AT_ONCE)
-        return np.vstack([self._predict(self.encoder.values(inputs[at : at + _ROWS_AT_ONCE])) for at in starts])
+        starts = range(0, inputs.size, _ROWS_AT_ONCE)
+        return np.vstack(
+            [self._predict(self.encoder.values(inputs.rows(slice(at, at + _ROWS_AT_ONCE)))) for at in starts]
+        )
 
     def _predict(self, values: Floats) -> Floats:
         if not isinstance(self.predictor, Linear):
@@ -68,7 +72,8 @@ class Fitted:
 
     def table(self, name: str) -> pd.DataFrame:
         if name in self.tables:
-            return self.tables[name]
+            table = self.tables[name]
+            return table if isinstance(table, pd.DataFrame) else table()
         assert isinstance(self.predictor, Scorer) and self.target is not None
         if name == "importance":
             terms = [factor.name for factor in self.encoder.terms.factors]
@@ -87,5 +92,5 @@ def at_least_one_column(values: Floats) -> Floats:
 
 
 def importance_table(terms: list[str], sizes: Floats) -> pd.DataFrame:
-    table = pd.DataFrame({"term": terms, "importance": sizes / (sizes.sum() or 1)})
-    return table.sort_values("importance", ascending=False, kind="stable", ignore_index=True)
+    order = np.argsort(-sizes, kind="stable")
+    return pd.DataFrame({"term": [terms[each] for each in order], "importance": sizes[order] / (sizes.sum() or 1)})

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from vinelang.errors import InputError, counted, listing
 from vinelang.estimation.arrays import Flags, Floats
@@ -68,25 +69,30 @@ class ClassifierRecipe:
     def fit(self, cases: Cases, jobs: int = 1) -> Fitted:
         if self.screen is None:
             return self._fit_terms(self.terms, cases, jobs)
-        kept = self._screened(self.screen, cases, jobs)
-        fitted = self._fit_terms(self.terms.only(kept), cases, jobs)
-        return replace(fitted, tables={**linear.selection_tables(self.terms, kept), **fitted.tables})
+        tables = self._screened(self.screen, cases, jobs)
+        fitted = self._fit_terms(self.terms.only(set(tables["selected"]["term"])), cases, jobs)
+        return replace(fitted, tables={**tables, **fitted.tables})
 
-    def _screened(self, screen: Learner, cases: Cases, jobs: int) -> list[str]:
-        """With more than two classes, the terms that any class keeps against the rest."""
-        encoded, sizes = linear.Encoded(self.terms, cases), np.bincount(cases.response)
-        events = [1] if self.target.is_binary else np.flatnonzero(sizes > 1).tolist()
-        fits = (encoded.group_lasso(screen.grid.get("lambda"), self.rule, self.seed, jobs, event) for event in events)
-        return [name for fit in fits for name in encoded.kept_terms(fit)]
+    def _screened(self, screen: Learner, cases: Cases, jobs: int) -> dict[str, pd.DataFrame]:
+        """With more than two classes, a term stays if any class keeps it against the rest."""
+        from vinelang.learning.models import selection  # which loads Numba
+
+        encoded, levels = linear.Encoded(self.terms, cases), screen.grid.get("lambda")
+        events = [1] if self.target.is_binary else np.flatnonzero(np.bincount(cases.response) > 1).tolist()
+        fits = (selection.group_lasso_of(encoded, levels, self.rule, self.seed, jobs, event) for event in events)
+        kept = [name for fit in fits for name in selection.kept_terms(encoded, fit)]
+        return selection.selection_tables(self.terms, kept)
 
     def _fit_terms(self, terms: Terms, cases: Cases, jobs: int) -> Fitted:
         if self.learner.name not in LINEAR_METHODS:
             return self._fit_learner(terms, cases, jobs)
-        encoded = linear.Encoded(terms, cases)
         if self.learner.name == "logistic":
-            return linear.logistic_model(encoded, self.target)
-        fit = encoded.group_lasso(self.learner.grid.get("lambda"), self.rule, self.seed, jobs)
-        return linear.group_lasso_model(encoded, self.target, fit)
+            return linear.logistic_model(terms, cases, self.target)
+        from vinelang.learning.models import selection
+
+        encoded = linear.Encoded(terms, cases)
+        fit = selection.group_lasso_of(encoded, self.learner.grid.get("lambda"), self.rule, self.seed, jobs)
+        return selection.group_lasso_model(encoded, self.target, fit)
 
     def _fit_learner(self, terms: Terms, cases: Cases, jobs: int) -> Fitted:
         """These learners find interactions and curves themselves, so they see each factor once."""
@@ -120,7 +126,7 @@ def _balanced(fitted: Fitted, cases: Cases) -> Fitted:
     rows = np.arange(len(cases.rows))
     if fitted.method == "knn":
         rows = np.random.default_rng(0).permutation(rows)[:_MOST_ROWS_FOR_NEIGHBOURS]
-    chances = fitted.predict(cases.inputs.iloc[rows])[:, 1]
+    chances = fitted.predict(cases.inputs.rows(rows))[:, 1]
     rate = float(np.average(cases.response, weights=cases.weights))
     return replace(fitted, shift=balancing_shift(chances, cases.weights[rows], rate))
 
@@ -138,7 +144,7 @@ class RegressionRecipe:
             raise InputError(f"`{type(self.estimator).__name__}` needs a term", "add one, or use `OLS`")
 
     def fit(self, cases: Cases, jobs: int = 1) -> Fitted:
-        return linear.regression_model(linear.Encoded(self.terms, cases), self.estimator, self.seed)
+        return linear.regression_model(self.terms, cases, self.estimator, self.seed)
 
 
 @dataclass(frozen=True)
@@ -149,7 +155,7 @@ class PoissonRecipe:
         """Any terms will do."""
 
     def fit(self, cases: Cases, jobs: int = 1) -> Fitted:
-        return linear.poisson_model(linear.Encoded(self.terms, cases))
+        return linear.poisson_model(self.terms, cases)
 
 
 Recipe = ClassifierRecipe | RegressionRecipe | PoissonRecipe

@@ -13,12 +13,11 @@ from vinelang.estimation.arrays import Floats, Integers
 from vinelang.learning.blockwise import BlockwiseClassifier
 from vinelang.learning.classifiers import Arrays
 from vinelang.learning.dataset import Dataset
-from vinelang.learning.probability import best_blend, blended, class_prior
+from vinelang.learning.probability import best_blend, blended, class_prior, normalised, row_sums
 from vinelang.learning.stored import stored_floats, stored_integers, stored_prior
 from vinelang.learning.trees.grower import Grower
 from vinelang.learning.trees.layout import Growth, Tree
 from vinelang.learning.trees.tree import (
-    add_outputs,
     class_rates,
     column_gains,
     counts_by_node,
@@ -95,15 +94,12 @@ def _fit_committee(dataset: Dataset, member: Member, size: int, seed: int, jobs:
         draws = np.bincount(random.integers(count, size=count), minlength=count)[units]
         tree = member(grower, draws * dataset.weights, random)
         tree = tree._replace(table=class_rates(tree, prior, SMOOTHING_ROWS))
-        unseen = np.zeros((rows, dataset.classes))
-        add_outputs(tree, grower.sample.columns, unseen, (draws == 0).astype(np.float64))
-        return tree, unseen
+        return tree, summed_outputs([tree], grower.sample.columns, (draws == 0).astype(np.float64))
 
     trees, votes = [], np.zeros((rows, dataset.classes))
     for tree, unseen in parallel_map(fit_one, np.random.default_rng(seed).spawn(size), jobs):
         trees.append(tree)
         votes += unseen
-    voters = votes.sum(axis=1, keepdims=True)
-    judged = voters[:, 0] > 0
-    blend = best_blend(votes[judged] / voters[judged], dataset.labels[judged], dataset.weights[judged], prior)
+    judged = row_sums(votes) > 0
+    blend = best_blend(normalised(votes[judged]), dataset.labels[judged], dataset.weights[judged], prior)
     return Committee(grower.sample.levels, prior, trees, blend)

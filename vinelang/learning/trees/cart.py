@@ -7,11 +7,10 @@ So a leaf costs the mean of its errors and its squared error, and cross-validati
 from __future__ import annotations
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
 
 from vinelang.estimation.arrays import Floats, Integers
 from vinelang.learning.dataset import Dataset
-from vinelang.learning.probability import class_prior
+from vinelang.learning.probability import class_prior, normalised
 from vinelang.learning.trees.grower import Grower
 from vinelang.learning.trees.layout import Growth, Tree
 from vinelang.learning.trees.single import SingleTree
@@ -41,10 +40,16 @@ def fit_cart(dataset: Dataset, *, seed: int, jobs: int, min_leaf: int = 2, folds
 
         losses = np.sum(list(parallel_map(held_out_losses, range(fold_of.max() + 1), jobs)), axis=0)
         # The curve is jagged, so each penalty is judged together with its neighbours.
-        losses = gaussian_filter1d(losses, _BLUR / np.log(penalties[0] / penalties[1]), mode="nearest")
+        losses = _blurred(losses, _BLUR / np.log(penalties[0] / penalties[1]))
         tied = np.flatnonzero(losses <= losses.min() * (1 + 1e-9))
         tree = pruned(tree, grower.sample.levels, costs + penalties[tied[len(tied) // 2]])
     return SingleTree.from_counts(tree, grower.sample.levels, prior, SMOOTHING_ROWS)
+
+
+def _blurred(curve: Floats, spread: float) -> Floats:
+    reach = round(4 * spread)
+    bell = np.exp(-((np.arange(-reach, reach + 1) / spread) ** 2) / 2)
+    return np.convolve(np.pad(curve, reach, "edge"), bell / bell.sum(), "valid")
 
 
 def _folds(dataset: Dataset, count: int, seed: int) -> Integers:
@@ -56,8 +61,7 @@ def _folds(dataset: Dataset, count: int, seed: int) -> Integers:
 
 def _leaf_costs(tree: Tree) -> Floats:
     """Each node's cost as a leaf, on the training rows."""
-    rates = tree.table / tree.table.sum(axis=1, keepdims=True)
-    return (misclassified(tree.table, tree.table) + squared_errors(tree.table, rates)) / 2
+    return (misclassified(tree.table, tree.table) + squared_errors(tree.table, normalised(tree.table))) / 2
 
 
 def _losses(tree: Tree, node_losses: Floats, penalties: Floats) -> Floats:

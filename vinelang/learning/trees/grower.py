@@ -26,7 +26,7 @@ class Grower:
     @classmethod
     def of(cls, dataset: Dataset) -> Grower:
         levels = np.array(dataset.levels, np.int64)
-        columns = np.array(dataset.values.T, order="C")
+        columns = np.require(dataset.values.T, requirements=["C", "W"])
         keys = np.empty((np.count_nonzero(levels == 0), len(dataset.labels)), np.int64)
         for ranks, column in zip(keys, np.flatnonzero(levels == 0), strict=True):
             ranks[:] = np.unique(columns[column], return_inverse=True)[1]
@@ -36,22 +36,23 @@ class Grower:
     @classmethod
     def of_singles(cls, columns: Singles, labels: Integers, classes: int) -> Grower:
         """For numeric columns without gaps. The bits of a single-precision number give its key without a sort."""
-        bits = columns.view(np.int32)
-        keys = np.where(bits < 0, -(bits & MISSING_KEY), bits).astype(np.int64)
+        keys = np.empty(columns.shape, np.int64)
+        for own, bits in zip(keys, columns.view(np.int32), strict=True):
+            signs = bits >> 31
+            own[:] = ((bits & MISSING_KEY) ^ signs) - signs
         return cls(Sample(columns.astype(np.float64), np.zeros(len(columns), np.int64), labels), classes, keys)
 
     def grow(self, weights: Floats, growth: Growth, seed: int = 0) -> Tree:
         """A tree on the rows of positive weight, with class weights in its table."""
-        rows = np.flatnonzero(weights)
-        scratch = self._scratch(weights)
-        room = 2 * len(rows) + 1
+        rows = np.flatnonzero(inside := weights > 0)
+        scratch, room = self._scratch(weights), len(rows) + 1
         stack = Segments(np.empty(room, np.int64), np.empty(room), np.empty((len(self._entries), room), np.int64))
         stack.rows[: len(rows)], stack.weights[: len(rows)] = rows, weights[rows]
         for source, target in zip(self._entries, stack.entries, strict=True):
-            growing.keep_inside(source, target, scratch)
+            growing.keep_inside(source, target, inside)
         tree = blank_tree(1024, self.classes)
         tree.table[0], tree.share[0] = np.bincount(self.sample.labels, weights, self.classes), 1.0
-        frames = np.zeros((32, 6), np.int64)
+        frames = np.zeros((32, growing.GAPS + 1), np.int64)
         frames[0, growing.END], frames[0, growing.NEXT] = len(rows), -1
         state = np.array([1, 1, 0, seed % 2147483646 + 1])
         while (stop := growing.grow(self.sample, growth, tree, stack, frames, state, scratch)) != growing.DONE:
@@ -69,7 +70,7 @@ class Grower:
         places = max(len(weights), widest)
         return Scratch(
             weight=np.empty(len(weights)),
-            inside=weights > 0,
+            branch=np.empty(len(weights), np.int32),
             sorted_weight=np.empty(places),
             sorted_label=np.empty(places, np.int64),
             running=np.empty(places),
@@ -78,6 +79,8 @@ class Grower:
             class_left=np.empty(places),
             purity=np.empty(places),
             level_table=np.empty((widest, self.classes)),
+            offset=np.empty(widest + 1, np.int64),
+            cursor=np.empty(widest + 1, np.int64),
             sorted_as=np.cumsum(levels == 0) - 1,
             drawn=np.arange(len(levels)),
             gain=np.zeros(len(levels)),

@@ -1,19 +1,21 @@
 """The kernel that grows a tree, depth first. All its state is in arrays, so it can stop and go on.
 
-A frame is an open node. Its rows are a segment of the stack, from which each child's are copied to the top in turn.
-The largest child comes last and overwrites its parent, which keeps the stack short however deep the tree.
+A frame is an open node, whose rows are a segment of the stack. A split sorts them by branch, with those that lack the
+column lowest. Each child in turn takes its own from the top, and a copy of the lowest. The largest child comes last
+and overwrites its parent, which keeps the stack short however deep the tree.
 """
 
 import numpy as np
 
-from vinelang.estimation.arrays import Floats, Integers
+from vinelang.estimation.arrays import Flags, Floats, Integers
 from vinelang.estimation.compiled import bare_kernel
 from vinelang.learning.trees.layout import MISSING, ROW_MASK, Growth, Sample, Scratch, Segments, Tree
 from vinelang.learning.trees.splits import NO_SPLIT, ROUNDING, categorical_split, numeric_split
-from vinelang.learning.trees.walking import branch_of, fraction_down
+from vinelang.learning.trees.walking import branch_of
 
 # The fields of a frame. `NEXT` counts the children begun, and is -1 until the node is split.
-NODE, START, END, DEPTH, NEXT, LARGEST = range(6)
+# `GAPS` counts the rows that lack the split's column.
+NODE, START, END, DEPTH, NEXT, LARGEST, GAPS = range(7)
 # The fields of the state.
 FRAMES, NODES, ROUTES, RANDOM = range(4)
 # Why the kernel returned.
@@ -96,7 +98,10 @@ def _best_column(
 def _split(
     sample: Sample, column: int, tree: Tree, stack: Segments, frame: Integers, state: Integers, scratch: Scratch
 ) -> None:
-    """Record the split that `scratch` holds for `column`, and make the children."""
+    """Record the split that `scratch` holds for `column`, and make the children.
+
+    Until a child is split in turn, its `first_child` counts its own rows.
+    """
     node, first, branches = frame[NODE], state[NODES], 2
     tree.column[node], tree.gain[node], tree.first_child[node] = column, scratch.gain[column], first
     tree.threshold[node], tree.first_route[node] = scratch.threshold[column], -1
@@ -109,18 +114,23 @@ def _split(
     tree.branches[node] = branches
     state[NODES] += branches
 
-    unknown, known = scratch.level_table[0], 0.0
+    unknown, known, values = scratch.level_table[0], 0.0, sample.columns[column]
     unknown[:] = 0.0
-    for place in range(frame[START], frame[END]):
-        row, weight = stack.rows[place], stack.weights[place]
-        branch = branch_of(tree, node, sample.columns[column, row])
+    rows, weights = stack.rows[frame[START] : frame[END]], stack.weights[frame[START] : frame[END]]
+    frame[NEXT] = frame[LARGEST] = frame[GAPS] = 0
+    for place in range(len(rows)):
+        row = np.uint64(rows[place])
+        branch = scratch.branch[row] = branch_of(tree, node, values[row])
         if branch == MISSING:
-            unknown[sample.labels[row]] += weight
+            unknown[sample.labels[row]] += weights[place]
+            frame[GAPS] += 1
         else:
-            tree.table[first + branch, sample.labels[row]] += weight
-            tree.share[first + branch] += weight
-            known += weight
-    frame[NEXT] = frame[LARGEST] = 0
+            tree.table[np.uint64(first + branch), np.uint64(sample.labels[row])] += weights[place]
+            tree.first_child[np.uint64(first + branch)] += 1
+    for child in range(first, first + branches):
+        for label in range(len(unknown)):
+            tree.share[child] += tree.table[child, label]
+        known += tree.share[child]
     for branch in range(branches):
         tree.share[first + branch] = min(1.0, tree.share[first + branch] / known)
         if tree.share[first + branch] > tree.share[first + frame[LARGEST]]:
@@ -130,9 +140,9 @@ def _split(
 
 
 @bare_kernel
-def keep_inside(source: Integers, target: Integers, scratch: Scratch) -> None:
-    """Copy the entries whose rows are inside. The target may be the source, and needs one place to spare if not."""
-    inside, kept = scratch.inside, 0
+def keep_inside(source: Integers, target: Integers, inside: Flags) -> None:
+    """Copy the entries whose rows are inside. The target needs one place to spare."""
+    kept = 0
     for place in range(len(source)):
         entry = source[place]
         target[np.uint64(kept)] = entry
@@ -140,22 +150,65 @@ def keep_inside(source: Integers, target: Integers, scratch: Scratch) -> None:
 
 
 @bare_kernel
-def _copy_branch(
-    sample: Sample, tree: Tree, stack: Segments, frame: Integers, branch: int, target: int, scratch: Scratch
-) -> int:
-    """Copy the rows that take `branch` to `target` on the stack, and return where they end."""
-    node, start, end = frame[NODE], frame[START], frame[END]
-    values, kept = sample.columns[tree.column[node]], target
-    for place in range(start, end):
-        row = stack.rows[place]
-        weight = stack.weights[place] * fraction_down(tree, node, branch, values[row])
-        stack.rows[kept], stack.weights[kept] = row, weight
-        scratch.inside[row] = weight > 0
-        kept += weight > 0
-    for column in range(len(stack.entries)):
-        entries = stack.entries[column]
-        keep_inside(entries[start:end], entries[target:], scratch)
-    return kept
+def _branch_in_turn(frame: Integers, turn: int, branches: int) -> int:
+    return frame[LARGEST] if turn == branches - 1 else turn + (turn >= frame[LARGEST])
+
+
+@bare_kernel
+def _sort_by_branch(tree: Tree, stack: Segments, frame: Integers, scratch: Scratch) -> None:
+    """The order within each branch stays."""
+    start, end, first, branches = frame[START], frame[END], tree.first_child[frame[NODE]], tree.branches[frame[NODE]]
+    branch_by_row, spare, cursor, largest = scratch.branch, scratch.sorted_label, scratch.cursor, frame[LARGEST]
+    scratch.offset[0], offset = 0, frame[GAPS]
+    for turn in range(branches - 1, -1, -1):
+        branch = _branch_in_turn(frame, turn, branches)
+        scratch.offset[branch + 1] = offset
+        offset += tree.first_child[first + branch]
+    for column in range(-1, len(stack.entries)):
+        entries = stack.rows[start:end] if column < 0 else stack.entries[column][start:end]
+        kept = 0
+        if branches == 2 and not frame[GAPS]:  # two cursors fit in registers
+            for place in range(len(entries)):
+                entry = entries[np.uint64(kept)] = spare[np.uint64(place - kept)] = entries[place]
+                kept += branch_by_row[np.uint64(entry & ROW_MASK)] == largest
+        else:
+            for slot in range(branches + 1):
+                cursor[slot] = scratch.offset[slot]
+            for entry in entries:
+                own = np.uint64(branch_by_row[np.uint64(entry & ROW_MASK)] + 1)
+                spare[np.uint64(cursor[own])] = entry
+                cursor[own] += 1
+        moved = entries[kept:]
+        for place in range(len(moved)):
+            moved[place] = spare[place]
+    _fetch_weights(stack, start, end, scratch)
+
+
+@bare_kernel
+def _fetch_weights(stack: Segments, start: int, end: int, scratch: Scratch) -> None:
+    rows, weights = stack.rows[start:end], stack.weights[start:end]
+    for place in range(len(rows)):
+        weights[place] = scratch.weight[np.uint64(rows[place])]
+
+
+@bare_kernel
+def _merge_gaps(stack: Segments, frame: Integers, size: int, share: float, target: int, scratch: Scratch) -> None:
+    """Merge a share of the frame's lowest rows with the `size` just above the frame, and put them at `target`."""
+    start, gaps, own = frame[START], frame[GAPS], frame[END]
+    for place in range(start, start + gaps):
+        scratch.weight[stack.rows[place]] = stack.weights[place] * share
+    for place in range(own, own + size):
+        scratch.weight[stack.rows[place]] = stack.weights[place]
+    for column in range(-1, len(stack.entries)):
+        entries = stack.rows if column < 0 else stack.entries[column]
+        gap, known = start + gaps - 1, own + size - 1
+        for place in range(own + size + gaps - 1, own - 1, -1):
+            takes_gap = known < own or (gap >= start and entries[gap] > entries[known])
+            entries[place] = entries[gap if takes_gap else known]
+            gap, known = gap - takes_gap, known - (not takes_gap)
+        for place in range(size + gaps if target < own else 0):
+            entries[target + place] = entries[own + place]
+    _fetch_weights(stack, target, target + size + gaps, scratch)
 
 
 @bare_kernel
@@ -173,23 +226,31 @@ def grow(
             if state[NODES] + widest > len(tree.column) or state[ROUTES] + widest > len(tree.routes):
                 return TREE_FULL
             column = _best_column(sample, growth, tree, stack, frame, state, scratch)
-            if column < 0:
-                state[FRAMES] -= 1
-            else:
+            grows = False
+            if column >= 0:
                 _split(sample, column, tree, stack, frame, state, scratch)
+                for child in range(tree.first_child[node], state[NODES]):
+                    grows = grows or _splittable_weight(tree.table[child], frame[DEPTH] + 1, growth) > 0
+            if grows:
+                _sort_by_branch(tree, stack, frame, scratch)
+            else:
+                state[FRAMES] -= 1
             continue
 
-        last = frame[NEXT] == tree.branches[node] - 1
-        if not last and (2 * end - start >= len(stack.rows) or state[FRAMES] == len(frames)):
+        gaps, last = frame[GAPS], frame[NEXT] == tree.branches[node] - 1
+        if end + gaps > len(stack.rows) or state[FRAMES] == len(frames):
             return STACK_FULL
-        branch = frame[LARGEST] if last else frame[NEXT] + (frame[NEXT] >= frame[LARGEST])
-        child, depth = tree.first_child[node] + branch, frame[DEPTH] + 1
+        child = tree.first_child[node] + _branch_in_turn(frame, frame[NEXT], tree.branches[node])
+        size, depth = tree.first_child[child], frame[DEPTH] + 1
         frame[NEXT] += 1
+        frame[END] -= size
         state[FRAMES] -= last
         if _splittable_weight(tree.table[child], depth, growth):
-            target = start if last else end
-            child_end = _copy_branch(sample, tree, stack, frame, branch, target, scratch)
+            target = start if last else frame[END]
+            if gaps:
+                _merge_gaps(stack, frame, size, tree.share[child], target, scratch)
             opened = frames[state[FRAMES]]
-            opened[NODE], opened[START], opened[END], opened[DEPTH], opened[NEXT] = child, target, child_end, depth, -1
+            opened[NODE], opened[DEPTH], opened[NEXT] = child, depth, -1
+            opened[START], opened[END] = target, target + size + gaps
             state[FRAMES] += 1
     return DONE

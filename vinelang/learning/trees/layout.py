@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from vinelang.estimation.arrays import Flags, Floats, Integers
+from vinelang.estimation.arrays import Floats, Integers
 
 # An entry of a sorted column holds a key, which orders the values, above the row's number.
 ROW_BITS = 32
@@ -67,7 +67,7 @@ class Segments(NamedTuple):
 class Scratch(NamedTuple):
     # By row.
     weight: Floats
-    inside: Flags
+    branch: NDArray[np.int32]
     # By place in a sorted column, by cut, or by level.
     sorted_weight: Floats
     sorted_label: Integers
@@ -77,6 +77,9 @@ class Scratch(NamedTuple):
     class_left: Floats
     purity: Floats
     level_table: Floats
+    # By branch, after one for the rows that take all.
+    offset: Integers
+    cursor: Integers
     # By column. `sorted_as` is a numeric column's place in the entries.
     sorted_as: Integers
     drawn: Integers
@@ -84,3 +87,18 @@ class Scratch(NamedTuple):
     split_entropy: Floats
     threshold: Floats
     routes: NDArray[np.int32]
+
+
+class Walk(NamedTuple):
+    """Work space for sending rows down a tree."""
+
+    # By row.
+    rows: Integers
+    spare: Integers
+    branch: Integers
+    weights: Floats
+    # By node.
+    frames: Integers
+    cursor: Integers
+    waiting: Integers
+    waiting_weight: Floats

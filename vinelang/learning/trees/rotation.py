@@ -15,18 +15,21 @@ from vinelang.estimation.arrays import Floats, Integers, Singles
 from vinelang.learning.blockwise import BlockwiseClassifier
 from vinelang.learning.classifiers import Arrays
 from vinelang.learning.dataset import Dataset
+from vinelang.learning.linear_algebra import gram
 from vinelang.learning.moments import commonest_levels, level_weights, mean_and_spread
 from vinelang.learning.probability import class_prior
 from vinelang.learning.stored import cut_up, require, stored_floats, stored_integers, stored_prior
 from vinelang.learning.trees.grower import Grower
 from vinelang.learning.trees.layout import Growth, Tree
-from vinelang.learning.trees.tree import add_outputs, class_rates, column_gains, stored_trees, tree_arrays
+from vinelang.learning.trees.tree import class_rates, column_gains, stored_trees, summed_outputs, tree_arrays
 from vinelang.parallel import parallel_map
 
 SMOOTHING_ROWS = 2.0
 # Each level is a column to rotate. Rarer levels than these count as missing.
 MOST_LEVELS = 64
 _FARTHEST = 1e12
+_ROWS_IN_CACHE = 1024
+_CELLS_PER_BLOCK = 1_000_000
 
 
 class Standardiser(NamedTuple):
@@ -55,13 +58,18 @@ class Standardiser(NamedTuple):
     def inputs(self, columns: Floats) -> Floats:
         inputs = np.empty((len(self.source), columns.shape[1]))
         for column in np.unique(self.source):
-            own, values = self.source == column, columns[column]
-            block = values == self.level[own, None] if self.level[own][0] >= 0 else values[None]
-            known = block.any(axis=0) if block.dtype == np.bool_ else ~np.isnan(values)
-            limit = _FARTHEST * self.spread[own, None]
-            inputs[own] = (
-                np.where(known, block - self.mean[own, None], 0.0).clip(-limit, limit) / self.spread[own, None]
-            )
+            own, values = np.flatnonzero(self.source == column), columns[column]
+            level, mean, spread = self.level[own, None], self.mean[own, None], self.spread[own, None]
+            if level[0] < 0:
+                inputs[own] = (values - mean).clip(-_FARTHEST * spread, _FARTHEST * spread) / spread
+                inputs[own[0], np.isnan(values)] = 0.0
+                continue
+            indicators = values == level
+            known = indicators.any(axis=0)
+            for row, indicator in zip(own, indicators, strict=True):
+                np.subtract(indicator, self.mean[row], out=inputs[row])
+                inputs[row] /= max(self.spread[row], 1 / _FARTHEST)
+            inputs[np.ix_(own, np.flatnonzero(~known))] = 0.0
         return inputs
 
 
@@ -79,7 +87,11 @@ class Rotation(NamedTuple):
 
     def applied(self, inputs: Floats) -> Singles:
         """Single precision makes equal what differs only by rounding."""
-        return (self.matrix(len(inputs)) @ inputs).astype(np.float32)
+        matrix = self.matrix(len(inputs))
+        components = np.empty((len(matrix), inputs.shape[1]), np.float32)
+        for start in range(0, inputs.shape[1], _ROWS_IN_CACHE):
+            components[:, start : start + _ROWS_IN_CACHE] = matrix @ inputs[:, start : start + _ROWS_IN_CACHE]
+        return components
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,10 +102,13 @@ class RotatedTrees(BlockwiseClassifier):
     rotations: list[Rotation]
     trees: list[Tree]
 
+    def block_rows(self) -> int:
+        return max(_CELLS_PER_BLOCK // max(len(self.standardiser.source), 1), _ROWS_IN_CACHE)
+
     def block_probabilities(self, columns: Floats) -> Floats:
         inputs, sums = self.standardiser.inputs(columns), np.zeros((columns.shape[1], len(self.prior)))
         for rotation, tree in zip(self.rotations, self.trees, strict=True):
-            add_outputs(tree, rotation.applied(inputs).astype(np.float64), sums)
+            sums += summed_outputs([tree], rotation.applied(inputs).astype(np.float64))
         return sums / len(self.trees)
 
     def importance(self) -> Floats:
@@ -137,7 +152,7 @@ class RotatedTrees(BlockwiseClassifier):
 def fit_rotation_forest(dataset: Dataset, *, seed: int, jobs: int, trees: int = 50, group: int = 3) -> RotatedTrees:
     standardiser, prior = Standardiser.of(dataset), class_prior(dataset)
     inputs = standardiser.inputs(dataset.values.T)
-    overall = (inputs * (dataset.weights / dataset.weights.sum())) @ inputs.T
+    overall = gram(inputs.T, dataset.weights / dataset.weights.sum())
 
     def fit_one(random: np.random.Generator) -> tuple[Rotation, Tree]:
         rotation = _draw_rotation(dataset, inputs, overall, standardiser.source, group, random)
@@ -163,10 +178,10 @@ def _draw_rotation(
         rows = np.flatnonzero(chosen[dataset.labels])
         rows = random.choice(rows, (len(rows) + 1) // 2)
         shares = dataset.weights[rows] / dataset.weights[rows].sum()
-        sample = inputs[members].take(rows, axis=1)
+        sample = np.array([inputs[member].take(rows) for member in members])
         sample -= (sample @ shares)[:, None]
         # A trace of all rows keeps the directions in which the sample happens not to vary.
-        variances, axes = np.linalg.eigh((sample * shares) @ sample.T + 1e-3 * overall[np.ix_(members, members)])
+        variances, axes = np.linalg.eigh(gram(sample.T, shares) + 1e-3 * overall[np.ix_(members, members)])
         axes = axes.T[variances > 1e-12 * variances[-1]][::-1]
         numbers = components + np.arange(len(axes))
         blocks.append(Rotation(np.repeat(numbers, len(members)), np.tile(members, len(axes)), axes.ravel()))

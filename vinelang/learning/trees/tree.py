@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 
 from vinelang.estimation.arrays import Floats, Integers
 from vinelang.learning.classifiers import Arrays
+from vinelang.learning.probability import row_sums
 from vinelang.learning.stored import cut_up, require, stored_floats, stored_integers
-from vinelang.learning.trees.layout import MISSING, Sample, Tree
-from vinelang.learning.trees.walking import cheapest_subtree, list_nodes, shrink_to_parents, walk
+from vinelang.learning.trees.layout import MISSING, Sample, Tree, Walk
+from vinelang.learning.trees.walking import cheapest_subtree, list_nodes, shrink_to_parents, sum_upward, walk_together
 
 _STORED = ("column", "threshold", "branches", "share", "gain", "table", "routes")
-_ROWS_PER_CALL = 65536
+_ROWS_PER_CALL = 131_072
 
 
 def blank_tree(nodes: int, classes: int) -> Tree:
@@ -33,7 +34,15 @@ def compacted(tree: Tree, levels: Integers) -> Tree:
     first_child, first_route, widths = _links(column, branches, levels)
     routes = tree.routes[np.repeat(tree.first_route[nodes] - first_route, widths) + np.arange(widths.sum())]
     return Tree(
-        column, threshold, branches, first_child, first_route, tree.share[nodes], gain, tree.table[nodes], routes
+        column,
+        threshold,
+        branches,
+        first_child,
+        first_route,
+        tree.share[nodes],
+        gain,
+        tree.table.take(nodes, axis=0),
+        routes,
     )
 
 
@@ -46,37 +55,33 @@ def pruned(tree: Tree, levels: Integers, costs: Floats) -> Tree:
 
 def class_rates(tree: Tree, prior: Floats, strength: float) -> Floats:
     rates = np.empty_like(tree.table)
-    shrink_to_parents(tree, tree.table.sum(axis=1), prior, strength, rates)
+    shrink_to_parents(tree, row_sums(tree.table), prior, strength, rates)
     return rates
 
 
 def misclassified(counts: Floats, votes: Floats) -> Floats:
     """By node, the weight in `counts` outside the class with most `votes`."""
-    return counts.sum(axis=1) - counts[np.arange(len(counts)), votes.argmax(axis=1)]
+    return row_sums(counts) - counts[np.arange(len(counts)), votes.argmax(axis=1)]
 
 
 def squared_errors(counts: Floats, rates: Floats) -> Floats:
     """By node, the Brier score of predicting `rates` for rows with these class weights."""
-    return (counts * (1 - 2 * rates + (rates**2).sum(axis=1, keepdims=True))).sum(axis=1)
+    return row_sums(counts * (1 - 2 * rates + row_sums(rates**2)[:, None]))
 
 
 def counts_by_node(tree: Tree, sample: Sample, weights: Floats) -> Floats:
     """The class weights that other rows would put in the tree's table."""
     counts = np.zeros_like(tree.table)
-    _walk(tree, sample, weights, counts, predict=False)
+    _walk([tree], sample, weights, counts, predict=False)
+    sum_upward(tree, counts)
     return counts
 
 
-def add_outputs(tree: Tree, columns: Floats, sums: Floats, weights: Floats | None = None) -> None:
-    """Add each row's leaf outputs, times its weight, to `sums`."""
-    unused = np.empty(0, np.int64)
-    _walk(tree, Sample(columns, unused, unused), np.ones(len(sums)) if weights is None else weights, sums, predict=True)
-
-
-def summed_outputs(trees: Sequence[Tree], columns: Floats) -> Floats:
-    sums = np.zeros((columns.shape[1], trees[0].table.shape[1]))
-    for tree in trees:
-        add_outputs(tree, columns, sums)
+def summed_outputs(trees: Sequence[Tree], columns: Floats, weights: Floats | None = None) -> Floats:
+    """Each row's leaf outputs, times its weight."""
+    sums, unused = np.zeros((columns.shape[1], trees[0].table.shape[1])), np.empty(0, np.int64)
+    weights = np.ones(len(sums)) if weights is None else weights
+    _walk(trees, Sample(columns, unused, unused), weights, sums, predict=True)
     return sums
 
 
@@ -125,8 +130,12 @@ def _links(column: Integers, branches: Integers, levels: Integers) -> tuple[Inte
     return 1 + np.cumsum(branches) - branches, np.where(widths, np.cumsum(widths) - widths, -1), widths
 
 
-def _walk(tree: Tree, sample: Sample, weights: Floats, sums: Floats, predict: bool) -> None:
-    waiting, waiting_weight = np.empty(len(tree.column), np.int64), np.empty(len(tree.column))
-    for start in range(0, len(weights), _ROWS_PER_CALL):
-        block = weights[start : start + _ROWS_PER_CALL]
-        walk(tree, 0, sample, np.arange(start, start + len(block)), block, sums, predict, waiting, waiting_weight)
+def _walk(trees: Sequence[Tree], sample: Sample, weights: Floats, sums: Floats, predict: bool) -> None:
+    rows, nodes = np.flatnonzero(weights > 0), max(len(tree.column) for tree in trees) + 1
+    size = min(len(rows), _ROWS_PER_CALL)
+    (spare, branch), (cursor, waiting) = np.empty((2, size), np.int64), np.empty((2, nodes), np.int64)
+    work = Walk(rows, spare, branch, np.empty(size), np.empty((nodes, 3), np.int64), cursor, waiting, np.empty(nodes))
+    for start in range(0, len(rows), _ROWS_PER_CALL):
+        for tree in trees:
+            work = work._replace(rows=rows[start : start + _ROWS_PER_CALL].copy())
+            walk_together(tree, sample, weights, sums, predict, work)

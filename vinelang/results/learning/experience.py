@@ -13,9 +13,10 @@ from vinelang.data.grouping import Groups
 from vinelang.display.summary import Grid, Summary
 from vinelang.errors import InputError, counted, spell_name
 from vinelang.estimation.arrays import Floats
-from vinelang.learning.encoder import Variable, numbers_of
+from vinelang.learning.encoder import Variable
 from vinelang.learning.experience import EXPECTED_COLUMNS, RATE_COLUMNS, Observed, segments_of
 from vinelang.learning.formula import Factor
+from vinelang.learning.inputs import Column, Picked
 from vinelang.learning.models.cases import classes_of
 from vinelang.results.learning.expressions import columns_in, inputs_from
 from vinelang.results.learning.formulas import Compiler
@@ -71,9 +72,9 @@ class Experience(ResultTable):
         if table.roles:
             table.roles.refuse_as_target(list(columns_in(compiler.response)))
         outcome = inputs_from({name: compiler.response}, table)[name]
-        if (gaps := int(outcome.isna().sum())) == len(outcome):
+        if (gaps := outcome.gap_count) == len(outcome):
             raise InputError(f"`{name}` is empty on every row", "name the column of the outcome", about=name)
-        self._rows = outcome.notna().to_numpy() if gaps else slice(None)
+        self._rows = ~outcome.gaps if gaps else slice(None)
         self._notes += [f"Left out {counted(gaps, 'row')} for gaps in {name}"] * bool(gaps)
         events, exposure = self._events(name, outcome[self._rows]), self._roles.exposure_in(table)
         exposure = np.ones(len(events)) if exposure is None else exposure[self._rows]
@@ -83,14 +84,14 @@ class Experience(ResultTable):
         if not self._observed.amounts @ exposure > 0:
             raise InputError("no row has both exposure and weight", "check the columns in `exposure=` and `weights=`")
 
-    def _events(self, name: str, outcome: pd.Series) -> Floats:
+    def _events(self, name: str, outcome: Column) -> Floats:
         event, target = self._roles.event, self._model and self._model.target
         if event is None and target and target.name == name:
             event = target.classes[1]
-            if outcome.nunique() == 1:  # too few classes for `classes_of`
-                return np.full(len(outcome), float(outcome.iloc[0] == event))
-        if event is None and outcome.dtype.kind in "iufb":
-            counts = numbers_of(outcome)
+            if len(seen := outcome.distinct()) == 1:  # too few classes for `classes_of`
+                return np.full(len(outcome), float(seen[0] == event))
+        if event is None and outcome.kind in "iufb":
+            counts = outcome.numbers
             if not ((counts >= 0) & (counts < 1e12) & (counts == np.floor(counts))).all():
                 hint = "give the event on the left, and for rates by amount add `weights=`"
                 raise InputError(f"`{name}` is no count of events", hint, about=name)
@@ -103,8 +104,8 @@ class Experience(ResultTable):
 
     def _segment(self, compiler: Compiler) -> None:
         compiled = compiler.compile(())
-        inputs = inputs_from(compiled.sources, self.table)[self._rows]
-        refuse_unfit(compiled.terms, inputs)
+        inputs = inputs_from(compiled.sources, self.table)
+        refuse_unfit(compiled.terms, inputs, self._rows)
         self._notes += hindsight_notes(self.table, compiled.sources, ())
         self._keys: dict[str, pd.Series] = {}
         for factor in compiled.terms.factors:
@@ -114,7 +115,7 @@ class Experience(ResultTable):
             if label in (*RATE_COLUMNS, *EXPECTED_COLUMNS):
                 hint = f"write `I({spell_name(label)})`, or `derive` it under another name"
                 raise InputError(f"`{label}` is also a column of the result", hint, about=label)
-            self._keys[label] = _segment_key(factor, inputs[factor.source])
+            self._keys[label] = _segment_key(factor, inputs[factor.source], self._rows)
 
     def axes(self, part: str) -> tuple[Sequence[str] | None, ...]:
         return None, [*self._keys, *RATE_COLUMNS, *(EXPECTED_COLUMNS if self._against else ())]
@@ -190,9 +191,10 @@ def _of_rates(model: Model) -> Model:
     return model
 
 
-def _segment_key(factor: Factor, column: pd.Series) -> pd.Series:
+def _segment_key(factor: Factor, column: Column, rows: Picked) -> pd.Series:
     if factor.coding != "bins":
-        return column
+        return pd.Series(column.cells[rows], dtype=None if column.kind in "iufMb" else "category", copy=False)
+    column = column[rows]
     variable = Variable.learn(factor, column)
     codes = np.nan_to_num(variable.values(column), nan=-1).astype(np.int64)
     return pd.Series(pd.Categorical.from_codes(codes, list(variable.levels)))

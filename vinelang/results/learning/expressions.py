@@ -6,10 +6,8 @@ from collections.abc import Iterator, Mapping
 from datetime import datetime
 from typing import Any
 
-import pandas as pd
-
 from vinelang.errors import InputError, listing, nearest, spell_name
-from vinelang.learning.encoder import as_input
+from vinelang.learning.inputs import Column, Inputs
 from vinelang.results import columnwise
 from vinelang.runtime import operators
 from vinelang.runtime.table import Table
@@ -81,8 +79,8 @@ def replay(expression: Expression, table: Table) -> Any:
     raise InputError("the model holds an expression that this vinelang does not know", "fit and save it again")
 
 
-def inputs_from(sources: Mapping[str, Expression], table: Table) -> pd.DataFrame:
-    """A column for each source, and a row for each of the table's."""
+def inputs_from(sources: Mapping[str, Expression], table: Table, read: Mapping[str, Column] = {}) -> Inputs:
+    """A column for each source, and a row for each of the table's. `read` are those of its columns that are at hand."""
     needed = dict.fromkeys(name for expression in sources.values() for name in columns_in(expression))
     if absent := [name for name in needed if name not in table.names()]:
         near = nearest(absent[0], [name for name in table.names() if name not in needed])
@@ -95,5 +93,8 @@ def inputs_from(sources: Mapping[str, Expression], table: Table) -> pd.DataFrame
             if near
             else "add it to the table; its cells may be empty",
         )
-    columns = {name: as_input(replay(expression, table)) for name, expression in sources.items()}
-    return pd.DataFrame(columns, pd.RangeIndex(len(table.frame)), copy=False)
+    columns = {
+        name: read[name] if name in read and expression == ["column", name] else Column.of(replay(expression, table))
+        for name, expression in sources.items()
+    }
+    return Inputs(columns, len(table.frame))

@@ -12,7 +12,7 @@ from vinelang.data.columns import require_column
 from vinelang.data.exposure_roles import EXPOSURE
 from vinelang.errors import InputError, counted
 from vinelang.estimation.arrays import Floats, Integers
-from vinelang.learning.encoder import numbers_of
+from vinelang.learning.inputs import Column
 from vinelang.runtime.table import Table
 
 LARGEST = 1e30  # so that squares of products stay finite
@@ -66,7 +66,7 @@ def amounts(given: PerRow, table: Table, option: str, noun: str) -> Floats:
         raise InputError(
             f"the {noun}s have other rows than the table", "`derive` them, and name that column", about=option
         )
-    numbers = numbers_of(column) if column.dtype.kind in "iufb" else np.full(len(column), np.nan)
+    numbers = Column.of(column).numbers if column.dtype.kind in "iufb" else np.full(len(column), np.nan)
     if faulty := int(np.count_nonzero(~(numbers >= 0))):
         message = f"the {noun} is missing, negative or no number on {counted(faulty, 'row')}"
         raise InputError(message, "correct those rows, or leave them out with `filter`", about=option)

@@ -7,16 +7,15 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from vinelang.data.columns import require_column
 from vinelang.errors import InputError, counted, listing, spell_name
 from vinelang.estimation.arrays import Flags, Floats
-from vinelang.learning.encoder import holds_numbers, numbers_of
 from vinelang.learning.experience import LONGEST_YEAR
 from vinelang.learning.formula import Terms
+from vinelang.learning.inputs import Column, Inputs, Picked
 from vinelang.learning.models.cases import Cases, Target, classes_of
-from vinelang.learning.models.guards import gives_away, looks_like_id
+from vinelang.learning.models.guards import giveaways, looks_like_id
 from vinelang.results.learning.expressions import Expression, columns_in, inputs_from
 from vinelang.results.learning.formulas import Compiled, Compiler
 from vinelang.results.learning.roles import LARGEST, Roles
@@ -40,27 +39,24 @@ def prepare(formula: Formula, table: Table, roles: Roles, *, classifies: bool) -
     for name in roles.columns:
         require_column(name, table.names())
     compiler, notes = Compiler(formula, table), list[str]()
-    compiled, ids = _compile(compiler, table, roles, notes, counters=classifies)
+    read: dict[str, Column] = {}
+    compiled, ids = _compile(compiler, table, roles, notes, read, counters=classifies)
     if not classifies:
         compiled = _without_log_exposure(compiled, roles.exposure_name(table))
-    name, inputs = compiler.response_name, inputs_from(compiled.sources, table)
-    refuse_unfit(compiled.terms, inputs)
+    name, inputs = compiler.response_name, inputs_from(compiled.sources, table, read)
+    refuse_unfit(compiled.terms, inputs, slice(None))
     response, weights = inputs_from({name: compiler.response}, table)[name], roles.weights_in(table)
     needed = [*(factor.source for factor in compiled.terms.offsets), *([] if classifies else inputs.columns)]
-    usable = _usable_rows(inputs[list(dict.fromkeys(needed))].assign(**{name: response}), weights, notes)
+    usable = _usable_rows({source: inputs[source] for source in needed} | {name: response}, weights, notes)
     rows, target = np.flatnonzero(usable), None
+    if len(rows) < len(usable):
+        inputs, response, weights = inputs.rows(rows), response[rows], weights[rows]
     if classifies:
-        target, outcomes = classes_of(name, response[usable], roles.event)
+        target, outcomes = classes_of(name, response, roles.event)
     else:
-        outcomes = _numeric_response(name, response[usable])
+        outcomes = _numeric_response(name, response)
     groups = roles.groups_in(table)
-    cases = Cases(
-        inputs if usable.all() else inputs[usable],
-        outcomes,
-        weights[rows] / weights[rows].mean(),
-        None if groups is None else groups[rows],
-        rows,
-    )
+    cases = Cases(inputs, outcomes, weights / weights.mean(), None if groups is None else groups[rows], rows)
     if (exposure := roles.exposure_in(table)) is not None:
         exposure = exposure[rows]
         if target is not None and roles.exposure is not None:
@@ -68,15 +64,15 @@ def prepare(formula: Formula, table: Table, roles: Roles, *, classifies: bool) -
         cases = _with_exposure(cases, exposure, notes)
     if classifies:
         _refuse_giveaways(name, compiled.unnamed, cases)
-        if gaps := _gap_counts(cases.inputs):
+        if gaps := _gap_counts(cases.inputs.columns):
             notes.append(f"Empty cells: {gaps}")
     return Training(compiled.terms, compiled.sources, cases, target, ids, tuple(notes))
 
 
 def _compile(
-    compiler: Compiler, table: Table, roles: Roles, notes: list[str], *, counters: bool
+    compiler: Compiler, table: Table, roles: Roles, notes: list[str], read: dict[str, Column], *, counters: bool
 ) -> tuple[Compiled, tuple[str, ...]]:
-    """The terms, with `.` standing for the columns that have no role; and the ids."""
+    """The terms, with `.` standing for the columns that have no role; and the ids. It adds to `read`."""
     taken, named_ids = {*roles.columns, *columns_in(compiler.response)}, roles.ids
     labels: list[str] = []
     if table.roles:
@@ -85,7 +81,8 @@ def _compile(
         taken, named_ids = taken | table.roles.reserved, named_ids or table.roles.ids
     free = [name for name in table.frame.columns if name not in taken]
     suspects = free if compiler.has_rest else [name for name in free if name not in compiler.named and not named_ids]
-    ids = [name for name in suspects if looks_like_id(name, table.frame[name], counters=counters)]
+    read |= {name: Column.of(table.frame[name]) for name in suspects}
+    ids = [name for name in suspects if looks_like_id(name, read[name], counters=counters)]
     compiled = compiler.compile([name for name in free if name not in ids])
     ids = [name for name in (*labels, *ids) if name not in compiled.sources]
     if left_out := [name for name in ids if compiler.has_rest and name not in compiler.named]:
@@ -146,40 +143,42 @@ def _with_exposure(cases: Cases, exposure: Floats, notes: list[str]) -> Cases:
     return replace(cases, weights=cases.weights * exposure, exposure=exposure)
 
 
-def refuse_unfit(terms: Terms, inputs: pd.DataFrame) -> None:
+def refuse_unfit(terms: Terms, inputs: Inputs, rows: Picked) -> None:
     for factor in terms.factors:
         column = inputs[factor.source]
-        if (factor.coding in ("bins", "spline") or factor in terms.offsets) and not holds_numbers(column):
+        if (factor.coding in ("bins", "spline") or factor in terms.offsets) and not column.holds_numbers:
             message = f"`{factor.name}` needs numbers, and `{factor.source}` holds none"
             raise InputError(message, "use the column as it is, or correct its cells", about=factor.source)
-        if column.dtype.kind == "f" and (infinite := int((column.abs() > LARGEST).sum())):
+        if column.kind == "f" and (infinite := int(np.count_nonzero(np.abs(column.floats[rows]) > LARGEST))):
             message = f"`{factor.source}` is infinite or past {LARGEST:g} on {counted(infinite, 'row')}"
             hint = "leave those rows out with `filter`, or shift the column, as in `log(x + 1)`"
             raise InputError(message, hint, about=factor.source)
 
 
-def _usable_rows(needed: pd.DataFrame, weights: Floats, notes: list[str]) -> Flags:
-    complete = needed.notna().all(axis="columns").to_numpy()
+def _usable_rows(needed: Mapping[str, Column], weights: Floats, notes: list[str]) -> Flags:
+    complete = np.ones(len(weights), np.bool_)
+    for column in needed.values():
+        complete &= ~column.gaps
     if not complete.any():
         raise InputError(f"no row is left, for gaps in {_gap_counts(needed)}", "leave the emptiest columns out")
     if not (usable := complete & (weights > 0)).any():
         raise InputError("every row has a weight of 0", "give some rows a positive weight", about="weights")
     if not complete.all():
         notes.append(f"Left out {counted(int((~complete).sum()), 'row')} for gaps in {_gap_counts(needed)}")
-    if weightless := int(complete.sum() - usable.sum()):
+    if weightless := int(np.count_nonzero(complete & ~usable)):
         notes.append(f"Left out {counted(weightless, 'row')} of weight 0")
     return usable
 
 
-def _gap_counts(frame: pd.DataFrame) -> str:
-    gaps = frame.isna().sum().sort_values(ascending=False, kind="stable")
-    return listing([f"{name} ({count:,})" for name, count in gaps[gaps > 0].items()], 5)
+def _gap_counts(columns: Mapping[str, Column]) -> str:
+    ranked = sorted(columns, key=lambda name: -columns[name].gap_count)
+    return listing([f"{name} ({columns[name].gap_count:,})" for name in ranked if columns[name].gap_count], 5)
 
 
-def _numeric_response(name: str, column: pd.Series) -> Any:
-    if column.dtype.kind not in "iufb":
+def _numeric_response(name: str, column: Column) -> Any:
+    if column.kind not in "iufb":
         raise InputError(f"`{name}` holds no numbers", "for classes, use `classify`", about=name)
-    if not (np.abs(numbers := numbers_of(column)) <= LARGEST).all():
+    if not (np.abs(numbers := column.numbers) <= LARGEST).all():
         raise InputError(
             f"`{name}` is infinite or past {LARGEST:g} on some rows", "leave them out with `filter`", about=name
         )
@@ -187,7 +186,7 @@ def _numeric_response(name: str, column: pd.Series) -> Any:
 
 
 def _refuse_giveaways(response: str, unnamed: tuple[str, ...], cases: Cases) -> None:
-    if leaks := [name for name in unnamed if gives_away(cases.inputs[name], cases.response)]:
+    if leaks := giveaways({name: cases.inputs[name] for name in unnamed}, cases.response):
         spelt = [spell_name(name) for name in leaks]
         raise InputError(
             f"`{response}` can be told almost perfectly from {' or '.join(f'`{name}`' for name in leaks)} alone, "

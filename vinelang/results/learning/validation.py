@@ -48,7 +48,8 @@ class FoldFitter:
         label, fold = task
         recipe, cases = self.models[label]
         try:
-            scores = recipe.fit(cases.only(self.splits.training(fold))).predict(cases.inputs[self.splits.testing(fold)])
+            fitted = recipe.fit(cases.only(self.splits.training(fold)))
+            scores = fitted.predict(cases.inputs.rows(self.splits.testing(fold)))
         except InputError as error:
             raise InputError(
                 f"`{label}` fails in fold {fold + 1}: {error.message}", *error.hints, about=label
