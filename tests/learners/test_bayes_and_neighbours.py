@@ -8,7 +8,7 @@ from sklearn.naive_bayes import CategoricalNB, GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 
 from vinelang.learning.bayes.discretising import supervised_cuts
-from vinelang.learning.classifiers import fit_classifier
+from vinelang.learning.classifiers import fit_classifier, trial_probabilities
 
 
 @pytest.fixture
@@ -93,3 +93,23 @@ def test_knn_votes_as_scikit_learn_on_scaled_columns(mixed):
 def test_knn_hears_every_tied_row_when_rows_are_sorted_by_outcome(dataset):
     data = dataset([np.arange(1000) % 2], np.arange(1000) >= 700, (2,))
     assert fit_classifier("knn", data, seed=0).probabilities(np.zeros((1, 1)))[0, 1] == pytest.approx(0.3, abs=0.001)
+
+
+def test_knn_skips_no_neighbour_among_rows_with_gaps(dataset):
+    random = np.random.default_rng(3)
+    columns = np.vstack([random.normal(size=(2, 3000)), random.integers(4, size=3000)])
+    columns[random.random(columns.shape) < 0.01] = np.nan
+    data, queries = dataset(columns[:, 200:], random.integers(3, size=2800), (0, 0, 4)), columns[:, :200].T
+    numbers, codes = data.values[:, :2], data.values[:, 2]
+    points, own = ((each - np.nanmean(numbers, 0)) / (2 * np.nanstd(numbers, 0)) for each in (numbers, queries[:, :2]))
+    squares = np.where(np.isnan(points), own[:, None] ** 2 + 0.25, (points - own[:, None]) ** 2)
+    differs = codes != queries[:, 2:]
+    differs = np.where(np.isnan(codes), differs[:, ~np.isnan(codes)].mean(axis=1, keepdims=True), differs)
+    distances = np.nansum(squares, axis=2) + differs * ~np.isnan(queries[:, 2:])
+    ks = (5, 90, 20)
+    for k, trial in zip(ks, trial_probabilities("knn", data, queries, [{"k": k} for k in ks], 0), strict=True):
+        votes = (distances <= np.sort(distances)[:, [k - 1]] * (1 + 1e-5)) @ np.eye(3)[data.labels]
+        model = fit_classifier("knn", data, seed=0, k=k)
+        expected = (1 - model.blend) * votes / votes.sum(axis=1, keepdims=True) + model.blend * model.prior
+        np.testing.assert_allclose(model.probabilities(queries), expected, atol=1e-8)
+        np.testing.assert_allclose(trial, expected, atol=1e-8)

@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 import vinelang
+from vinelang.learning.linear_design import Design
 from vinelang.learning.models.linear import Encoded
 
 
@@ -15,9 +16,9 @@ def table():
     return pd.DataFrame({"y": rng.normal(size=n), **levels, **numbers})
 
 
-def encoded(right, table):
+def encoded(right, table, form=Design.dense):
     training = vinelang.run(f"regress y ~ {right}", t=table).training
-    return Encoded(training.terms, training.cases)
+    return Encoded(training.terms, training.cases, form)
 
 
 def random_formula(rng, depth):
@@ -35,8 +36,21 @@ def test_random_formulas_span_what_formulaic_spans(table):
     for _ in range(60):
         right = f"{random_formula(rng, 2)} + {random_formula(rng, 1)} + z{rng.choice(['', ' - 1'])}"
         theirs = formulaic.model_matrix(right.replace("^2", "**2").replace("factor", "C"), table).to_numpy(float)
-        ours = encoded(right, table).matrix.toarray()
+        ours = encoded(right, table).matrix
         assert rank(ours) == rank(theirs) == rank(np.hstack([ours, theirs])), right
+
+
+@pytest.mark.parametrize("right", ["a*b*x + c - 1", "spline(z, 3)*b + bins(x, 4) + one + one:x", "1"])
+def test_the_dense_and_the_sparse_matrix_give_the_scores_that_are_looked_up(right, table):
+    rng = np.random.default_rng(3)
+    gappy = table.assign(one="p").apply(lambda column: column.mask(rng.random(len(table)) < 0.1))
+    training = vinelang.run(f"classify (y > 0) ~ {right} using logistic", t=gappy.assign(y=table["y"])).training
+    dense, sparse = (Encoded(training.terms, training.cases, form) for form in (Design.dense, Design.sparse))
+    assert np.array_equal(dense.matrix, sparse.matrix.toarray())
+    assert dense.products == pytest.approx(sparse.products)
+    coefficients = rng.normal(size=(dense.matrix.shape[1], 2))
+    scores = dense.design.scores(dense.encoder.values(training.cases.inputs), coefficients)
+    assert scores == pytest.approx(dense.matrix @ coefficients)
 
 
 def test_a_spline_spans_the_natural_cubics_on_its_knots(table):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Self
 
@@ -66,6 +66,15 @@ def fit_classifier(name: str, dataset: Dataset, *, seed: int, jobs: int = 1, **s
     module, fit, _ = _find(name)
     check_settings(settings)
     return getattr(module, fit)(admitted(dataset), seed=seed, jobs=jobs, **settings)
+
+
+def trial_probabilities(
+    name: str, dataset: Dataset, values: NDArray[np.float64], candidates: Sequence[Mapping[str, Any]], seed: int
+) -> Iterable[NDArray[np.float64]]:
+    """For `values`, from a fit with each candidate's settings. A learner's module may know a way to share the work."""
+    if shared := getattr(_find(name)[0], "trial_probabilities", None):
+        return shared(admitted(dataset), values, candidates)
+    return (fit_classifier(name, dataset, seed=seed, **each).probabilities(values) for each in candidates)
 
 
 def restore_classifier(name: str, arrays: Arrays) -> Classifier:

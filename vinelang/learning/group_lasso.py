@@ -1,7 +1,7 @@
 """Logistic regression with the group lasso (Meier, van de Geer and Buehlmann 2008; Zhu 2014, section 4.4).
 
 It minimises the mean log loss plus lambda * sum(sqrt(df) * |group's coefficients|), with each group centred and
-orthonormalised. That happens to the coefficients and not to the rows, so the design stays sparse. Each step reads the
+orthonormalised. That happens to the coefficients and not to the rows, so a sparse design stays so. Each step reads the
 rows once for a gradient, and solves a quadratic model whose Hessian is renewed only when it has aged.
 """
 
@@ -18,8 +18,8 @@ from scipy.linalg import block_diag, lapack
 from vinelang.errors import InputError
 from vinelang.estimation.arrays import Flags, Floats, Integers
 from vinelang.learning import group_lasso_kernels as kernels
-from vinelang.learning.likelihoods import class_probabilities
-from vinelang.learning.linear_kernels import Rows, logistic_pass
+from vinelang.learning.likelihoods import Logistic, class_probabilities
+from vinelang.learning.linear_algebra import Matrix, gram
 from vinelang.learning.tuning import Rule, Split, Tuning, tune
 
 PATH_POINTS = 50
@@ -36,7 +36,7 @@ _HESSIAN_REACH = 0.15  # how far the scores may move, in root mean square, befor
 class Problem:
     """Column 0 of `matrix` is the intercept's; group g has the columns from `starts[g]` up to `starts[g + 1]`."""
 
-    matrix: sparse.csr_array
+    matrix: Matrix
     starts: Integers
     labels: Integers
     weights: Floats
@@ -47,18 +47,17 @@ class Solver:
     """Follows the solution from one lambda to the next. Its coordinates are the orthonormal ones."""
 
     def __init__(self, problem: Problem) -> None:
-        self._rows, self._offset = Rows.of(problem.matrix), problem.offset
-        self._events, self._weights = problem.labels.astype(float), problem.weights / problem.weights.sum()
-        rate = self._weights @ self._events
+        self._matrix, weights = problem.matrix, problem.weights / problem.weights.sum()
+        self._likelihood = Logistic(problem.labels, 2, weights, problem.offset)
+        rate = weights @ problem.labels
         if not 1e-12 < rate < 1 - 1e-12:
             raise InputError("the rows to fit hold only one class", "give it rows of both classes")
-        self._basis, sizes = _orthonormal_basis(self._rows.gram(self._weights), problem.starts)
+        self._basis, sizes = _orthonormal_basis(gram(self._matrix, weights), problem.starts)
         self._to_coordinates, sizes = sparse.csr_array(self._basis.T), sizes[sizes > 0]
         self._starts = np.cumsum([0, 1, *sizes])
         self._roots = np.sqrt([0, *sizes])
-        self._slopes, self._raw_gradient = np.zeros(len(self._events)), np.empty(self._rows.width)
         self._point = np.zeros(self._starts[-1])
-        self._point[0] = np.log(rate / (1 - rate)) - self._weights @ self._offset
+        self._point[0] = np.log(rate / (1 - rate)) - weights @ problem.offset
         self._evaluate(self._point)
         self._renew_hessian()
         self._descend(1e100, FINAL_TOLERANCE)
@@ -84,14 +83,14 @@ class Solver:
         return np.array([point for _, point in solved]) @ self._basis.T
 
     def _evaluate(self, point: Floats) -> None:
-        rows = self._offset, self._events, self._weights
-        self._loss = logistic_pass(self._rows, self._basis @ point, *rows, self._raw_gradient, self._slopes)
-        self._point, self._gradient = point, self._raw_gradient @ self._basis
+        scores = self._matrix @ (self._basis @ point) + self._likelihood.offset
+        self._loss, (slopes,), (self._chances,) = self._likelihood.evaluated(scores[None])
+        self._point, self._gradient = point, slopes @ self._matrix @ self._basis
 
     def _renew_hessian(self) -> None:
-        self._hessian = np.ascontiguousarray(
-            self._to_coordinates @ (self._to_coordinates @ self._rows.gram(self._slopes)).T
-        )
+        curvatures = self._likelihood.weights * np.maximum(self._chances * (1 - self._chances), 1e-12)
+        products = gram(self._matrix, curvatures)
+        self._hessian = np.ascontiguousarray(self._to_coordinates @ (self._to_coordinates @ products).T)
         blocks = (self._hessian[start:end, start:end] for start, end in pairwise(self._starts))
         self._bounds = np.array([block[0, 0] if len(block) == 1 else np.linalg.eigvalsh(block)[-1] for block in blocks])
         self._renewed_at = self._point
@@ -149,14 +148,16 @@ def _extrapolated(earlier: tuple[float, Floats], later: tuple[float, Floats], le
     return np.where(later[1] == 0, 0, later[1] + ahead * (later[1] - earlier[1]))
 
 
-def _orthonormal_basis(gram: Floats, starts: Integers) -> tuple[Floats, Integers]:
+def _orthonormal_basis(products: Floats, starts: Integers) -> tuple[Floats, Integers]:
     """The map from orthonormal coordinates to coefficients, and each group's degrees of freedom."""
-    means, blocks = gram[0], []
+    means, blocks = products[0], []
     for start, end in pairwise(starts):
         own = slice(start, end)
-        sizes = np.sqrt(np.diag(gram)[own])
+        sizes = np.sqrt(np.diag(products)[own])
         scales = np.divide(1, sizes, out=np.zeros(end - start), where=sizes > 0)
-        spreads, axes = np.linalg.eigh((gram[own, own] - np.outer(means[own], means[own])) * np.outer(scales, scales))
+        spreads, axes = np.linalg.eigh(
+            (products[own, own] - np.outer(means[own], means[own])) * np.outer(scales, scales)
+        )
         varies = spreads > 1e-10
         blocks.append(scales[:, None] * axes[:, varies] / np.sqrt(spreads[varies]))
     basis = block_diag(1.0, *blocks)
@@ -197,8 +198,8 @@ def fit_group_lasso(
 
         def held_out(training: Flags, testing: Flags) -> Iterator[Floats]:
             path = Solver(replace(problem, weights=problem.weights * training)).path(lambdas, _FOLD_TOLERANCE)
-            rows, offset = problem.matrix[testing], problem.offset[testing]
-            return (class_probabilities((rows @ coefficients + offset)[:, None]) for coefficients in path)
+            scores = path @ problem.matrix[testing].T + problem.offset[testing]
+            return (class_probabilities(each[:, None]) for each in scores)
 
         candidates = [{"lambda": float(level)} for level in lambdas]
         tuning = tune(candidates, held_out, problem.labels, problem.weights, splits, rule, jobs)

@@ -18,9 +18,9 @@ _ROWS_IN_CACHE = 1024
 def gram(matrix: Matrix, weights: Floats) -> Floats:
     """X' diag(weights) X, for weights of 0 or more."""
     if not isinstance(matrix, np.ndarray):
-        from vinelang.learning.linear_kernels import Rows
+        from vinelang.learning.linear_kernels import sparse_gram
 
-        return Rows.of(matrix).gram(weights)
+        return sparse_gram(matrix, weights)
     total, roots = np.zeros((matrix.shape[1],) * 2), np.sqrt(weights)
     for start in range(0, len(weights), _ROWS_IN_CACHE):
         block = matrix[start : start + _ROWS_IN_CACHE].T * roots[start : start + _ROWS_IN_CACHE]

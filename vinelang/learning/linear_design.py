@@ -135,8 +135,11 @@ class Design:
         for start, end, uses in zip(self.starts, self.starts[1:], self._uses, strict=False):
             if self._marks_gaps(uses):
                 columns[end := end - 1] = np.isnan(values[:, uses[0].position])
-            bases = (basis.dense() for basis in self._bases(uses, values))
-            columns[start:end] = reduce(lambda left, right: (left[:, None] * right).reshape(-1, len(values)), bases)
+            first, *others = self._bases(uses, values)
+            if others:
+                bases = (basis.dense() for basis in (first, *others))
+                first = _Basis(reduce(lambda left, right: (left[:, None] * right).reshape(-1, len(values)), bases))
+            first.write(columns[start:end])
         return columns.T
 
     def sparse(self, values: Floats) -> csr_array:
@@ -198,6 +201,12 @@ class _Basis(NamedTuple):
 
     def dense(self) -> Floats:
         return self.table if self.codes is None else self.table.take(self.codes, axis=1, mode="clip")
+
+    def write(self, columns: Floats) -> None:
+        if self.codes is None:
+            columns[:] = self.table
+        else:
+            self.table.take(self.codes, axis=1, out=columns, mode="clip")
 
     def sparse(self) -> csr_array:
         from scipy import sparse

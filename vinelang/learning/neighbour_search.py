@@ -2,22 +2,26 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from vinelang.estimation.arrays import Floats, Integers, Singles
-from vinelang.estimation.compiled import bare_kernel, kernel
+from vinelang.estimation.compiled import bare_kernel
+from vinelang.estimation.lanes import LANES, Vector, any_below, if_below, load, splat, store
 
-TILE = 64
-_TIED = np.float32(1 + 1e-5)
+TILE = 4 * LANES
+_TIED, _BEYOND_TIES, _TINY = np.float32(1 + 1e-5), np.float32(1 + 2e-5), np.float32(1e-30)
+_UNDER_ALL: Any = np.float32(-1.0)
+_PAIRS_PER_CALL = 100_000_000
 _SAMPLED = 32  # rows of a part, to choose its widest column
 
 
 class Tiles(NamedTuple):
-    """`points` is (tiles, k, TILE), and `lows` and `highs` are (k, tiles). The last three go by place in the tiles.
+    """`points` has four vectors for each tile and column, and `lows` and `highs` are (k, tiles).
 
-    A column's squared difference stops at its ceiling. Codes differ by 1 or more, so that makes it a mismatch.
+    The last three go by place in the tiles. A column's squared difference stops at its ceiling: codes differ by 1 or
+    more, so that makes it a mismatch.
     """
 
     points: Singles
@@ -36,7 +40,7 @@ class Tiles(NamedTuple):
         padded = padded.reshape(len(points), count, TILE)
         # A tile with a gap in a column is not bounded there.
         lows, highs = np.nan_to_num(padded.min(axis=2), nan=-1e18), np.nan_to_num(padded.max(axis=2), nan=1e18)
-        tiled = np.ascontiguousarray(padded.transpose(1, 0, 2))
+        tiled = np.ascontiguousarray(padded.transpose(1, 0, 2)).reshape(-1, LANES)
         return cls(tiled, lows, highs, ceilings, labels[order], weights[order], groups[order])
 
 
@@ -72,17 +76,29 @@ def _bound(tiles: Tiles, query: Singles, bounds: Singles) -> None:
 
 
 @bare_kernel
-def _measure(tiles: Tiles, tile: int, query: Singles, gap_costs: Singles, distances: Singles) -> None:
-    for row in range(len(distances)):
-        distances[row] = 0.0
+def _term(differences: Vector, ceiling: Vector, gap_cost: Vector) -> Vector:
+    squares = differences * differences
+    return if_below(squares, splat(np.float32(np.inf)), if_below(squares, ceiling, squares, ceiling), gap_cost)
+
+
+@bare_kernel
+def _measure(tiles: Tiles, tile: int, query: Singles, gap_costs: Singles, reach: float, distances: Singles) -> bool:
+    """Fill in the four vectors of `distances`, and say whether any is below `reach`."""
+    first = second = third = fourth = splat(np.float32(0.0))
     for column in range(len(query)):
-        own, gap_cost, ceiling = query[column], gap_costs[column], tiles.ceilings[column]
-        if not np.isnan(own):
-            others = tiles.points[tile, column]
-            for row in range(len(distances)):
-                square = (others[row] - own) * (others[row] - own)
-                capped = square if square < ceiling else ceiling
-                distances[row] += gap_cost if np.isnan(square) else capped
+        if not np.isnan(query[column]):
+            own, ceiling, gap_cost = splat(query[column]), splat(tiles.ceilings[column]), splat(gap_costs[column])
+            at = 4 * (tile * len(query) + column)
+            first += _term(load(tiles.points, at) - own, ceiling, gap_cost)
+            second += _term(load(tiles.points, at + 1) - own, ceiling, gap_cost)
+            third += _term(load(tiles.points, at + 2) - own, ceiling, gap_cost)
+            fourth += _term(load(tiles.points, at + 3) - own, ceiling, gap_cost)
+    store(distances, 0, first)
+    store(distances, 1, second)
+    store(distances, 2, third)
+    store(distances, 3, fourth)
+    first, third = if_below(first, second, first, second), if_below(third, fourth, third, fourth)
+    return any_below(if_below(first, third, first, third), splat(reach))
 
 
 @bare_kernel
@@ -98,56 +114,82 @@ def _replace_largest(heap: Singles, distance: float) -> None:
     heap[hole] = distance
 
 
-@kernel
-def vote(tiles: Tiles, k: int, queries: Singles, gap_costs: Singles, own_groups: Integers, votes: Floats) -> None:
-    """Every row as near as the k-th votes, unless it is of the query's own group. So the rows' order never matters."""
-    count, rows = len(tiles.points), len(tiles.labels)
-    heap, bounds, distances = np.empty(k, np.float32), np.empty(count, np.float32), np.empty(TILE, np.float32)
-    found, found_distances = np.empty(rows + TILE, np.int64), np.empty(rows + TILE, np.float32)
-    space = heap, bounds, distances, found, found_distances
-    for index in range(len(queries)):
-        size = _search(tiles, queries[index], gap_costs[index], own_groups[index], *space)
-        for each in range(size):
-            near = found_distances[each] <= heap[0] * _TIED
-            votes[index, tiles.labels[found[each]]] += near * tiles.weights[found[each]]
+class _Space(NamedTuple):
+    """The `heap` keeps the largest of the least distances on top. `found` lists the rows that may be neighbours."""
+
+    heap: Singles
+    bounds: Singles
+    vectors: Singles
+    distances: Singles  # the same memory as `vectors`
+    found: Integers
+    found_distances: Singles
+
+
+def votes_for(
+    tiles: Tiles, ks: Integers, classes: int, queries: Singles, gap_costs: Singles, groups: Integers
+) -> Floats:
+    """(queries, ks, classes), for falling `ks`. A query gets no vote from its own group.
+
+    Every row as near as the k-th votes, so the order of the training rows never matters.
+    """
+    rows, votes = len(tiles.labels), np.zeros((len(queries), len(ks), classes))
+    heap, bounds, distances, found = (np.empty(size, np.float32) for size in (ks[0], tiles.lows.shape[1], TILE, rows))
+    space = _Space(heap, bounds, distances.reshape(-1, LANES), distances, np.empty(rows, np.int64), found)
+    step = max(_PAIRS_PER_CALL // rows, 1)
+    for block in (slice(start, start + step) for start in range(0, len(queries), step)):
+        _vote(tiles, ks, queries[block], gap_costs[block], groups[block], votes[block], space)
+    return votes
 
 
 @bare_kernel
-def _search(
-    tiles: Tiles,
-    query: Singles,
-    gap_costs: Singles,
-    own_group: int,
-    heap: Singles,
-    bounds: Singles,
-    distances: Singles,
-    found: Integers,
-    found_distances: Singles,
-) -> int:
-    """List the rows that may be neighbours, and count them. The `heap` keeps the largest of the k least on top."""
+def _vote(
+    tiles: Tiles, ks: Integers, queries: Singles, gap_costs: Singles, groups: Integers, votes: Floats, space: _Space
+) -> None:
+    for index in range(len(queries)):
+        size = _search(tiles, queries[index], gap_costs[index], groups[index], space)
+        for turn in range(len(ks)):
+            for _ in range(ks[max(turn - 1, 0)] - ks[turn]):
+                _replace_largest(space.heap, _UNDER_ALL)
+            reach, kept = space.heap[0] * _TIED, 0
+            for each in range(size):
+                space.found[kept], space.found_distances[kept] = space.found[each], space.found_distances[each]
+                kept += space.found_distances[each] <= reach
+            size = kept
+            for place in space.found[:size]:
+                votes[index, turn, tiles.labels[place]] += tiles.weights[place]
+
+
+@bare_kernel
+def _search(tiles: Tiles, query: Singles, gap_costs: Singles, own_group: int, space: _Space) -> int:
+    """Fill the heap, and return how many rows were found."""
+    heap, bounds, distances = space.heap, space.bounds, space.distances
     _bound(tiles, query, bounds)
     heap[:] = np.inf
-    nearest, size = 0, 0
+    nearest, least, size, turns = 0, bounds[0], 0, 1
     for tile in range(len(bounds)):
-        nearest = tile if bounds[tile] < bounds[nearest] else nearest
-    turns = 1
+        if bounds[tile] < least:
+            nearest, least = tile, bounds[tile]
     while turns < len(bounds):
         turns *= 2
     for turn in range(turns):
-        tile, reach = nearest ^ turn, heap[0] * _TIED  # outward from the nearest, through the k-d tree
-        if tile >= len(bounds) or bounds[tile] > reach:
+        tile = nearest ^ turn  # outward from the nearest, through the k-d tree
+        reach = heap[0] * _BEYOND_TIES + _TINY
+        if (
+            tile >= len(bounds)
+            or bounds[tile] > reach
+            or not _measure(tiles, tile, query, gap_costs, reach, space.vectors)
+        ):
             continue
-        _measure(tiles, tile, query, gap_costs, distances)
         within = np.uint64(0)
         for row in range(TILE):
-            within |= np.uint64(distances[row] <= reach) << np.uint64(row)
+            within |= np.uint64(distances[row] < reach) << np.uint64(row)
         while within:
             lowest = within & (np.uint64(0) - within)
             within ^= lowest
             row = int(np.float64(lowest).view(np.int64) >> 52) - 1023  # the bit's place is its exponent
             place = tile * TILE + row
             if place < len(tiles.groups) and tiles.groups[place] != own_group:
-                found[size], found_distances[size] = place, distances[row]
+                space.found[size], space.found_distances[size] = place, distances[row]
                 size += 1
                 if distances[row] < heap[0]:
                     _replace_largest(heap, distances[row])

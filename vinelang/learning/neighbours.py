@@ -7,6 +7,7 @@ is left out. Where a training row lacks it, it adds what it would on average.
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -20,14 +21,13 @@ from vinelang.learning.blockwise import BlockwiseClassifier
 from vinelang.learning.classifiers import Arrays
 from vinelang.learning.dataset import Dataset
 from vinelang.learning.moments import mean_and_spread
-from vinelang.learning.neighbour_search import Tiles, vote
-from vinelang.learning.probability import best_blend, blended, class_prior, normalised, row_sums
+from vinelang.learning.neighbour_search import Tiles, votes_for
+from vinelang.learning.probability import best_blend, blended, class_prior, normalised
 from vinelang.learning.stored import require, stored_floats, stored_integers, stored_prior
 
 _CALIBRATION_ROWS = 2000
 _IMPORTANCE_ROWS = 500
 _FARTHEST = 1e6
-_PAIRS_PER_CALL = 50_000_000
 
 
 @dataclass(eq=False)
@@ -46,10 +46,11 @@ class Neighbours(BlockwiseClassifier):
     groups: Integers | None = None
 
     def block_probabilities(self, columns: Floats) -> Floats:
-        return blended(self.vote_shares(_scaled(columns, self.centre, self.scale)), self.prior, self.blend)
+        (shares,) = self.vote_shares(_scaled(columns, self.centre, self.scale), [self.k])
+        return blended(shares, self.prior, self.blend)
 
-    def vote_shares(self, queries: Singles, own_rows: Integers | None = None) -> Floats:
-        """`queries` is (k, m) and scaled. The training rows `own_rows` get no vote from their own group."""
+    def vote_shares(self, queries: Singles, ks: Sequence[int], own_rows: Integers | None = None) -> Floats:
+        """(ks, m, classes) for m scaled columns of `queries`. Training rows, `own_rows`, get none from their group."""
         gap_costs = queries**2 + np.float32(0.25)
         for column, (codes, shares) in self._level_shares.items():
             places = np.searchsorted(codes, queries[column]).clip(max=len(codes) - 1)
@@ -57,11 +58,16 @@ class Neighbours(BlockwiseClassifier):
         queries = np.where(np.isnan(gap_costs), gap_costs, queries)
         queries, gap_costs = queries.T.copy(), gap_costs.T.copy()
         own_groups = np.full(len(queries), -1) if own_rows is None else self._units[own_rows]
-        votes, step = np.zeros((len(queries), len(self.prior))), max(_PAIRS_PER_CALL // len(self.labels), 1)
-        for block in (slice(start, start + step) for start in range(0, len(queries), step)):
-            vote(self._tiles, self.k, queries[block], gap_costs[block], own_groups[block], votes[block])
-        votes[row_sums(votes) == 0] = self.prior
-        return normalised(votes)
+        falling, turns = np.unique([-min(k, len(self.labels)) for k in ks], return_inverse=True)
+        votes = votes_for(self._tiles, -falling.astype(np.int64), len(self.prior), queries, gap_costs, own_groups)
+        votes[~votes.any(axis=2)] = self.prior
+        return np.array([normalised(votes[:, turn]) for turn in turns])
+
+    def best_blends(self, ks: Sequence[int]) -> list[float]:
+        """Seventeen votes are a noisy probability, so they are blended with the prior as leave-one-out advises."""
+        rows = _sampled_rows(len(self.labels), _CALIBRATION_ROWS)
+        truth = self.labels[rows], self.weights[rows], self.prior
+        return [best_blend(shares, *truth) for shares in self.vote_shares(self.points[:, rows], ks, rows)]
 
     def importance(self) -> Floats:
         """The rise in leave-one-out log loss when a column is left out, on a sample of the training rows."""
@@ -70,7 +76,7 @@ class Neighbours(BlockwiseClassifier):
         def loss(without: int) -> float:
             queries = self.points[:, rows]
             queries[np.arange(len(queries)) == without] = np.nan
-            own = self.vote_shares(queries, rows)[np.arange(len(rows)), self.labels[rows]]
+            own = self.vote_shares(queries, [self.k], rows)[0, np.arange(len(rows)), self.labels[rows]]
             own = blended(own, self.prior[self.labels[rows]], self.blend)
             return -float(np.average(np.log(own), weights=self.weights[rows]))
 
@@ -122,16 +128,25 @@ class Neighbours(BlockwiseClassifier):
 
 
 def fit_knn(dataset: Dataset, *, seed: int, jobs: int, k: int = 17) -> Neighbours:
-    """Seventeen votes are a noisy probability, so they are blended with the prior as far as leave-one-out advises."""
+    model = _unblended(dataset, k)
+    (model.blend,) = model.best_blends([k])
+    return model
+
+
+def trial_probabilities(dataset: Dataset, values: Floats, candidates: Sequence[Mapping[str, Any]]) -> list[Floats]:
+    """One search serves every k."""
+    model, ks = _unblended(dataset, 1), [each["k"] for each in candidates]
+    shares = model.vote_shares(_scaled(values.T, model.centre, model.scale), ks)
+    return [blended(own, model.prior, blend) for own, blend in zip(shares, model.best_blends(ks), strict=True)]
+
+
+def _unblended(dataset: Dataset, k: int) -> Neighbours:
     levels, labels, weights = np.array(dataset.levels, np.int64), dataset.labels, dataset.weights
     means, spreads = np.array([mean_and_spread(column, weights) for column in dataset.values.T]).reshape(-1, 2).T
     centre, scale = np.where(levels, 0.0, means), np.where(levels, spreads > 0, 2 * spreads)
     points = _scaled(dataset.values.T, centre, scale)
-    model = Neighbours(levels, class_prior(dataset), centre, scale, points, labels, weights, min(k, len(labels)), 0.0)
-    model.groups = dataset.groups
-    rows = _sampled_rows(len(labels), _CALIBRATION_ROWS)
-    model.blend = best_blend(model.vote_shares(points[:, rows], rows), labels[rows], weights[rows], model.prior)
-    return model
+    prior, k = class_prior(dataset), min(k, len(labels))
+    return Neighbours(levels, prior, centre, scale, points, labels, weights, k, 0.0, dataset.groups)
 
 
 def _sampled_rows(rows: int, most: int) -> Integers:

@@ -6,7 +6,6 @@ from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.model_selection import check_cv
 from sklearn.utils.multiclass import check_classification_targets
@@ -50,8 +49,8 @@ class GroupLassoLogistic(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         weights = _check_sample_weight(sample_weight, x, dtype=np.float64, ensure_non_negative=True)
         names, sizes = np.unique(groups, return_counts=True)
         order, starts = np.argsort(groups, kind="stable"), np.cumsum([1, *sizes])
-        centres = np.median(x, axis=0)  # which leaves a dummy sparse, and a large number its digits
-        matrix = sparse.csr_array(np.column_stack([np.ones(len(x)), (x - centres)[:, order]]))
+        centres = np.median(x, axis=0)  # which leaves a large number its digits
+        matrix = np.vstack([np.ones(len(x)), (x - centres).T[order]]).T
         fit = fit_group_lasso(
             Problem(matrix, starts, labels, weights, np.zeros(len(x))),
             None if self.alpha is None else [self.alpha],

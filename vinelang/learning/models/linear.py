@@ -31,7 +31,7 @@ _NO_MAXIMUM = f"so the likelihood has no maximum. A weak normal prior (sd {PRIOR
 class Encoded:
     """Cases as a design matrix, in the `form` of one of `Design`'s methods. `products` is its weighted Gram matrix."""
 
-    def __init__(self, terms: Terms, cases: Cases, form: Callable[[Design, Floats], Matrix] = Design.sparse) -> None:
+    def __init__(self, terms: Terms, cases: Cases, form: Callable[[Design, Floats], Matrix] = Design.matrix) -> None:
         self.cases, self.encoder = cases, Encoder.learn(terms, cases.inputs)
         values = self.encoder.values(cases.inputs)
         self.design = Design.learn(self.encoder, values, cases.weights)
@@ -52,7 +52,7 @@ class Encoded:
 
 
 def logistic_model(terms: Terms, cases: Cases, target: Target) -> Fitted:
-    encoded, classes = Encoded(terms, cases, Design.matrix), len(target.classes)
+    encoded, classes = Encoded(terms, cases), len(target.classes)
     if (count := encoded.matrix.shape[1] * (classes - 1)) > MAX_COEFFICIENTS:
         message = f"this model has {count:,} coefficients, past the limit of {MAX_COEFFICIENTS:,}"
         raise InputError(message, "use fewer terms or classes, or a tree")
@@ -76,7 +76,7 @@ def _odds_table(design: Design, fit: Maximum, target: Target) -> pd.DataFrame:
 
 
 def poisson_model(terms: Terms, cases: Cases) -> Fitted:
-    encoded = Encoded(terms, cases, Design.matrix)
+    encoded = Encoded(terms, cases)
     offset = encoded.offset if cases.exposure is None else encoded.offset + np.log(cases.exposure)
     likelihood = Poisson(cases.response, offset)
     products = encoded.products if cases.exposure is None else gram(encoded.matrix, likelihood.weights)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -12,7 +12,7 @@ import pandas as pd
 from vinelang.errors import InputError, counted, listing
 from vinelang.estimation.arrays import Flags, Floats
 from vinelang.estimation.settings import OLS, Estimator
-from vinelang.learning.classifiers import Scorer, fit_classifier
+from vinelang.learning.classifiers import Scorer, fit_classifier, trial_probabilities
 from vinelang.learning.dataset import Dataset
 from vinelang.learning.encoder import Encoder
 from vinelang.learning.formula import Terms
@@ -102,9 +102,8 @@ class ClassifierRecipe:
         dataset = Dataset(values, levels, cases.response, len(self.target.classes), cases.weights, cases.groups)
         candidates, tables, chosen = candidates_of(self.learner.grid), {}, 0
 
-        def held_out(training: Flags, testing: Flags) -> Iterator[Floats]:
-            rows, others = dataset.rows(training), values[testing]
-            return (fit_classifier(name, rows, seed=self.seed, **each).probabilities(others) for each in candidates)
+        def held_out(training: Flags, testing: Flags) -> Iterable[Floats]:
+            return trial_probabilities(name, dataset.rows(training), values[testing], candidates, self.seed)
 
         if self.learner.is_tuned:
             splits = stratified_splits(cases.response, cases.groups, self.rule.folds, self.seed)

@@ -85,29 +85,23 @@ def _inputs(dataset: Dataset) -> tuple[Integers, dict[int, Integers], Floats]:
 
 
 def _copied(predictor: Any, output: Floats, levels: Integers, used: Integers, kept_levels: dict[int, Integers]) -> Tree:
-    nodes = predictor.nodes
+    forks = np.flatnonzero(predictor.nodes["is_leaf"] == 0)
+    # The root, and then each fork's two children.
+    sources = np.append(0, np.column_stack([predictor.nodes[side][forks] for side in ("left", "right")]))
+    nodes, places = predictor.nodes[sources], np.argsort(sources)[forks]
+    splits, firsts = nodes[places], 1 + 2 * np.arange(len(forks))
     tree = blank_tree(len(nodes), len(output))
-    tree.share[0] = 1.0
-    sources = [0]
-    routes: list[int] = []
-    for place in range(len(nodes)):
-        node = nodes[sources[place]]
-        if node["is_leaf"]:
-            tree.table[place] = node["value"] * output
-            continue
-        column, first = used[node["feature_idx"]], len(sources)
-        sources += [node["left"], node["right"]]
-        tree.column[place], tree.gain[place] = column, max(node["gain"], 0.0)
-        tree.branches[place], tree.first_child[place] = 2, first
-        tree.share[first if node["missing_go_to_left"] else first + 1] = 1.0
-        if node["is_categorical"]:
-            codes = np.arange(len(kept_levels[column]))
-            goes_left = predictor.raw_left_cat_bitsets[node["bitset_idx"]][codes // 32] >> codes % 32 & 1
-            branch_by_level = np.full(levels[column], MISSING)
-            branch_by_level[kept_levels[column]] = 1 - goes_left
-            tree.first_route[place] = len(routes)
-            routes += branch_by_level.tolist()
-        else:
-            # An infinite threshold parts the missing values from all others.
-            tree.threshold[place] = min(node["num_threshold"], np.finfo(np.float64).max)
-    return compacted(tree._replace(routes=np.array(routes, np.int32)), levels)
+    tree.table[:] = np.outer(nodes["value"] * nodes["is_leaf"], output)
+    tree.column[places], tree.gain[places] = used[splits["feature_idx"]], np.maximum(splits["gain"], 0.0)
+    tree.branches[places], tree.first_child[places] = 2, firsts
+    tree.share[0] = tree.share[firsts + (splits["missing_go_to_left"] == 0)] = 1.0
+    # An infinite threshold parts the missing values from all others.
+    tree.threshold[places] = np.where(
+        splits["is_categorical"], 0, splits["num_threshold"].clip(max=np.finfo(float).max)
+    )
+    goes_left = np.unpackbits(predictor.raw_left_cat_bitsets.astype("<u4").view(np.uint8), axis=1, bitorder="little")
+    routes = np.full((len(goes_left), levels.max()), MISSING, np.int32)
+    for place in places[splits["is_categorical"] > 0]:
+        kept, bitset = kept_levels[tree.column[place]], int(nodes["bitset_idx"][place])
+        routes[bitset, kept], tree.first_route[place] = 1 - goes_left[bitset, : len(kept)], bitset * routes.shape[1]
+    return compacted(tree._replace(routes=routes.ravel()), levels)

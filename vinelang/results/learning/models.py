@@ -204,14 +204,15 @@ class WrittenModel(Model):
         years = None if cases.exposure is None else f"{cases.exposure.sum():,.1f} years of exposure"
         if self.target is None:
             return [f"{cases.response.sum():,.0f} events in {years}. Rates are for one year"] if years else []
-        names, counts = self.target.class_names, np.bincount(cases.response)
-        shares = np.bincount(cases.response, cases.weights) / cases.weights.sum()
+        names, total = self.target.class_names, cases.weights.sum()
         by_weight = "" if self._roles.weights is None else " by weight"
         if self.target.is_binary:
-            event = f"Event: {self.target.name} = {names[1]}, on {counted(counts[1], 'row')}"
+            count, share = int(cases.response.sum()), cases.weights @ (cases.response == 1) / total
+            event = f"Event: {self.target.name} = {names[1]}, on {counted(count, 'row')}"
             if years:
-                return [f"{event} in {years} ({shares[1]:.1%} a year{by_weight}). Probabilities are for one year"]
-            return [f"{event} ({shares[1]:.1%}{by_weight})"]
+                return [f"{event} in {years} ({share:.1%} a year{by_weight}). Probabilities are for one year"]
+            return [f"{event} ({share:.1%}{by_weight})"]
+        shares = np.bincount(cases.response, cases.weights) / total
         return [
             f"Classes{by_weight}: "
             + ", ".join(f"{name} ({share:.1%})" for name, share in zip(names, shares, strict=True))

@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from vinelang.data.naming import is_id_name
+from vinelang.data.tidy import is_dated
 from vinelang.display.summary import Grid, Summary
 from vinelang.errors import counted, listing
 from vinelang.estimation.arrays import Floats, Integers
 from vinelang.learning.models.cases import Target
-from vinelang.results.learning.expressions import inputs_from
+from vinelang.results.learning.expressions import columns_in, inputs_from
 from vinelang.results.learning.models import Model
 from vinelang.results.result import ResultTable, once
 from vinelang.runtime.calls import Invocation
@@ -39,7 +41,9 @@ class Predictions(ResultTable):
         self._model, self._warn = model, call.warn
         self._inputs = inputs_from(model.card.sources, table)
         scores = score_names(model.target)
-        ids = dict.fromkeys([*model.card.ids, *(table.roles.ids if table.roles else ())])
+        used = {name for source in model.card.sources.values() for name in columns_in(source)}
+        own_ids = (name for name in table.frame.columns if name not in used and is_id_name(name))
+        ids = dict.fromkeys([*model.card.ids, *(table.roles.ids if table.roles else ()), *own_ids])
         self._ids = [name for name in ids if name in table.frame.columns and name not in scores]
 
     def axes(self, part: str) -> tuple[Sequence[str] | None, ...]:
@@ -67,6 +71,12 @@ class Predictions(ResultTable):
         for note in empty:
             self._warn(f"{note[0].lower()}{note[1:]}", "those rows are scored from their other columns")
         return self.table.frame[self._ids].assign(**score_columns(self._model.target, scores, scores.argmax(axis=1)))
+
+    def for_python(self) -> pd.DataFrame:
+        scores, labels = super().for_python(), self.table.host_rows
+        if labels is None or self.table.roles or is_dated(scores):
+            return scores
+        return scores.set_axis(labels[scores.index].set_names([None] * labels.nlevels))
 
     def report(self) -> Summary:
         scores, target = self.as_frame(), self._model.target

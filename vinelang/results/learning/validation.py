@@ -32,6 +32,7 @@ from vinelang.runtime.values import Kind
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+_SUSPECT_AUC, _LEAST_GAIN, _RARE = 0.9, 0.001, 0.25
 _BASE = "(base rate)"
 _FORMATS = {"error": ".2%", "error_sd": ".2%", "auc": ".3f", "log_loss": ".4f", "brier": ".4f", "lift": ".2f"}
 _FORMATS |= {"ae": ".3f"}
@@ -99,6 +100,8 @@ class Validation(Result):
             self._weights = np.ones(len(self._labels)) if exposure is None else exposure
         if exposure is not None:  # yearly rates seldom pass a half, so the models' errors tie
             self.pictures = list(dict.fromkeys(["calibration", *self.pictures]))
+        elif self._target.is_binary and self._labels.mean() < _RARE:  # as do those of a rare event
+            self.pictures = list(dict.fromkeys(["lift", *self.pictures]))
 
     def _assumption(self, name: str, current: Table | None) -> Floats:
         """It may have been joined to the models' table since they were written."""
@@ -228,7 +231,14 @@ class Validation(Result):
                 name for name in self._first.training.ids if self.table.column(name).dropna().duplicated().any()
             ]
             body += [f"`{name}` repeats: `by={spell_name(name)}` would keep its rows in one fold" for name in repeating]
-        if len(summary) > 1 and (self._cases.exposure is not None or self._splits.count == 1):
+        if summary["auc"].max() > _SUSPECT_AUC and self._target.is_binary:
+            body.append(
+                f"An AUC above {_SUSPECT_AUC} is rare for lapses. See in each model's `importance` that no term is "
+                "known only after the outcome, such as a cause or a duration at exit; `expose` finds those"
+            )
+        if (summary["log_loss"] > (1 - _LEAST_GAIN) * summary["base_log_loss"]).all():
+            body.append("No model's log loss is clearly below the base rate's: none has learned much, or it overfits")
+        elif len(summary) > 1 and (self._cases.exposure is not None or self._splits.count == 1):
             body.append(f"Lowest log loss: {summary['log_loss'].idxmin()}")
         elif len(summary) > 1:
             is_best = summary["error"] <= summary["error"].min() + 1e-12
