@@ -84,4 +84,6 @@ class Attributes:
             raise InputError(
                 f"the assets have no attribute `{name}`", suggestion(name, known, "attributes"), about=name
             )
-        return Attribute(column, self.frame[column].dropna().to_dict(), self.missing)
+        values = self.frame[column]
+        cells = zip(values.index.to_numpy(), values.to_numpy(object), values.array.isna(), strict=True)
+        return Attribute(column, {asset: value for asset, value, is_gap in cells if not is_gap}, self.missing)

@@ -27,15 +27,28 @@ def _gaps(dates: pd.DatetimeIndex) -> NDArray[np.float64]:
     return np.diff(dates.to_numpy()) / np.timedelta64(1, "D")
 
 
+def _usual(gaps: NDArray[np.float64]) -> float:
+    """The lower median."""
+    return float(np.sort(gaps)[(len(gaps) - 1) // 2]) if len(gaps) else 0
+
+
+def _days(dates: pd.DatetimeIndex) -> NDArray[np.int64]:
+    return dates.to_numpy().astype("datetime64[D]").view(np.int64)
+
+
+def _trading_days(dates: pd.DatetimeIndex) -> int:
+    """In a year."""
+    return 365 if np.bincount(_days(dates) % 7, minlength=7).all() else 252
+
+
 def frequency_of(dates: pd.Index) -> Frequency:
     if not isinstance(dates, pd.DatetimeIndex) or len(dates) < 2:
         return UNKNOWN
     gaps = _gaps(dates)
-    usual = float(np.quantile(gaps, 0.5, method="lower"))
+    usual = _usual(gaps)
     if usual <= 1:
-        days_per_year = 365 if dates.day_of_week.nunique() == 7 else 252
-        rows_per_day = len(dates) / dates.normalize().nunique()
-        return Frequency("day" if rows_per_day == 1 else "period", days_per_year * rows_per_day)
+        rows_per_day = len(dates) / (1 + int(np.count_nonzero(np.diff(_days(dates)))))
+        return Frequency("day" if rows_per_day == 1 else "period", _trading_days(dates) * rows_per_day)
     for frequency in _REGULAR:
         if abs(usual * frequency.per_year / _DAYS_PER_YEAR - 1) < 0.15:
             return frequency
@@ -45,8 +58,7 @@ def frequency_of(dates: pd.Index) -> Frequency:
 def holes(dates: pd.DatetimeIndex) -> NDArray[np.bool_]:
     """For each row, whether it lies much more than one period after the row before."""
     gaps = _gaps(dates)
-    usual = np.quantile(gaps, 0.5, method="lower") if len(gaps) else 0
-    return np.concatenate([[False], gaps > max(1.75 * usual, _LONGEST_HOLIDAY)])
+    return np.concatenate([[False], gaps > max(1.75 * _usual(gaps), _LONGEST_HOLIDAY)])
 
 
 def period_numbers(dates: pd.DatetimeIndex, unit: str) -> NDArray[np.int64]:
@@ -59,7 +71,7 @@ def row_step(dates: pd.DatetimeIndex) -> pd.DateOffset:
     unit = frequency_of(dates).unit
     if unit in ("month", "quarter"):
         return pd.DateOffset(months=1 if unit == "month" else 3)
-    if unit == "day" and dates.day_of_week.nunique() < 7:
+    if unit == "day" and _trading_days(dates) < 365:
         return pd.offsets.BDay()
     return pd.DateOffset(days=max(1, round(float(np.median(_gaps(dates))))))
 
@@ -75,5 +87,5 @@ def ends_early(dates: pd.DatetimeIndex, unit: str) -> bool:
 
 def unit_frequency(unit: str, dates: pd.DatetimeIndex) -> Frequency:
     """The frequency of `dates` once there is one row per `unit`."""
-    daily = Frequency("day", 365 if dates.day_of_week.nunique() == 7 else 252)
+    daily = Frequency("day", _trading_days(dates))
     return next((frequency for frequency in _REGULAR if frequency.unit == unit), daily)

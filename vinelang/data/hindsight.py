@@ -55,6 +55,10 @@ def set_at_exit(column: pd.Series, in_force: Flags) -> bool:
     """Whether the policies in force share one value, or one gap, that not all the exits have."""
     if (count := int(in_force.sum())) < 2 or in_force.all():
         return False
+    # Most columns show too many strays in the first tenth of those policies.
+    first = pd.factorize(column.array.take(np.flatnonzero(in_force)[: 1 + count // 10]))[0] + 1
+    if (len(first) - np.bincount(first).max()) / count > _STRAYS:
+        return False
     codes = pd.factorize(column)[0] + 1
     differs = codes != np.bincount(codes[in_force]).argmax()
     strays, among_exits = differs[in_force].mean(), differs[~in_force].mean()
@@ -69,7 +73,7 @@ def times_the_exit(column: pd.Series, policies: Policies, exits: Flags) -> bool:
     rows = exits & column.notna().to_numpy() & ~np.isnat(policies.end)
     if rows.sum() < _ENOUGH:
         return False
-    values = column[rows].astype("int64" if column.dtype.kind == "M" else float).to_numpy(float)
+    values = np.asarray(column.array[rows].astype("int64" if column.dtype.kind == "M" else float), float)
     start, end = (days[rows].astype(float) for days in (policies.start, policies.end))
     with np.errstate(all="ignore"):
         with_start, *with_exit = np.nan_to_num(np.abs(np.corrcoef([values, start, end, end - start])[0, 1:]))

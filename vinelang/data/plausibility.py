@@ -5,19 +5,24 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
+from vinelang.data import gaps
 from vinelang.data.tidy import is_dated, place
 from vinelang.errors import InputError, dropping, listing
+from vinelang.estimation.arrays import Flags, Floats
 
 _FEWEST_ROWS_TO_JUDGE = 20
 _BAD_TICK = 30  # no liquid asset gains or loses this factor in one period
-_LARGE_MOVE = np.log(1.45)  # takes in a split of three for two
+_LARGE_MOVE = 1.45  # takes in a split of three for two
 _SPLIT_RATIOS = np.log([2, 3, 4, 5, 6, 7, 8, 10, 15, 20])
 
 
 def wandering_columns(values: pd.DataFrame) -> list[str]:
     """The columns that drift like a price. Steps have twice the variance of independent rows."""
-    wanders = (values.diff().var() < 0.4 * values.var()) & (values.count() >= _FEWEST_ROWS_TO_JUDGE)
-    return list(values.columns[wanders])
+    array = values.to_numpy(float)
+    wanders = gaps.by_column("var", np.diff(array, axis=0)) < 0.4 * gaps.by_column("var", array)
+    if not wanders.any():
+        return []
+    return values.columns[wanders & (values.count().to_numpy() >= _FEWEST_ROWS_TO_JUDGE)].tolist()
 
 
 def refuse_counters(values: pd.DataFrame) -> None:
@@ -30,24 +35,29 @@ def refuse_counters(values: pd.DataFrame) -> None:
 
 def refuse_unless_prices(values: pd.DataFrame, per_year: float) -> None:
     """Prices are positive. A column that is often negative holds returns or changes."""
-    negatives = (values < 0).sum()
+    lowest = gaps.lowest(values.to_numpy())
+    if (lowest <= 0).any():
+        raise _not_positive(values, per_year)
+    is_around_one = (lowest < 1.03).all() and (((values.median() - 1).abs() < 0.03) & (values.std() > 0.003)).all()
+    if is_around_one and _are_independent(values):
+        hint = "write `transform it - 1`, then `returns given=simple`"
+        raise InputError("the values look like gross returns (1 + return), not prices", hint)
+
+
+def _not_positive(values: pd.DataFrame, per_year: float) -> InputError:
+    negatives, for_yields = (values < 0).sum(), "for yields and spreads, write `returns kind=change`"
     signed = list(values.columns[negatives > 0.1 * values.count()])
     if signed and (negatives.sum() > 1 or values.abs().max(axis=None) < 1):
         if 2 * len(wandering_columns(values[signed])) > len(signed):
-            hint = "for yields and spreads, write `returns kind=change`"
-            raise InputError(f"there are negative values in {listing(signed)}, so they are not prices", hint)
-        raise _not_prices(values, signed, per_year)
-    if (impossible := values <= 0).any(axis=None):
-        name = impossible.any().idxmax()
-        raise InputError(
-            f"the price of {name} is {values[name][impossible[name]].iloc[0]:g} {place(impossible[name])}",
-            "a price must be above zero; if it is unknown, leave the cell empty",
-            "for yields and spreads, write `returns kind=change`",
-        )
-    around_one = ((values.median() - 1).abs() < 0.03) & (values.std() > 0.003)
-    if around_one.all() and _are_independent(values):
-        hint = "write `transform it - 1`, then `returns given=simple`"
-        raise InputError("the values look like gross returns (1 + return), not prices", hint)
+            return InputError(f"there are negative values in {listing(signed)}, so they are not prices", for_yields)
+        return _not_prices(values, signed, per_year)
+    impossible = values <= 0
+    name = impossible.any().idxmax()
+    return InputError(
+        f"the price of {name} is {values[name][impossible[name]].iloc[0]:g} {place(impossible[name])}",
+        "a price must be above zero; if it is unknown, leave the cell empty",
+        for_yields,
+    )
 
 
 def refuse_unless_levels(values: pd.DataFrame, per_year: float) -> None:
@@ -69,10 +79,12 @@ def refuse_unless_returns(values: pd.DataFrame, given: str, per_year: float) -> 
     unit = 100 if given == "percent" else 1
     is_percent = given != "percent" and _looks_like_percent(values, per_year)
     # A bill's returns are positive and drift too, but they are small.
-    has_losses = is_percent and 2 * (values.min() < 0).sum() >= values.shape[1]
-    typical = values.abs().median() / (100 if has_losses else unit)
-    levels = list(values.columns[(values.min() > 0) & (typical > 0.25)])
-    levels += [name for name in wandering_columns(values) if typical[name] > np.fmin(0.05, 0.3 / per_year)]
+    lowest = gaps.lowest(values.to_numpy())
+    has_losses = is_percent and 2 * (lowest < 0).sum() >= values.shape[1]
+    scale = 100 if has_losses else unit
+    levels = [name for name in values.columns[lowest > 0] if values[name].median() / scale > 0.25]
+    largest_drift = np.fmin(0.05, 0.3 / per_year)
+    levels += [name for name in wandering_columns(values) if values[name].abs().median() / scale > largest_drift]
     if levels and (len(values) >= 3 or values[levels].min(axis=None) > 10 * unit):
         message = f"the values of {listing(list(dict.fromkeys(levels)))} look like prices, not returns"
         raise InputError(message, "write `returns given=prices`, or for yields `returns kind=change`", about="given")
@@ -90,7 +102,8 @@ def refuse_unless_returns(values: pd.DataFrame, given: str, per_year: float) -> 
 
 def refuse_ruin(values: pd.DataFrame, given: str) -> None:
     unit = 100 if given == "percent" else 1
-    if given != "log" and (ruin := values <= -unit).any(axis=None):
+    if given != "log" and (gaps.lowest(values.to_numpy()) <= -unit).any():
+        ruin = values <= -unit
         name = ruin.any().idxmax()
         hint = "if it stands for a missing value, leave the cell empty"
         raise InputError(
@@ -110,16 +123,30 @@ def _yearly_volatility(values: pd.DataFrame, per_year: float) -> pd.Series:
 
 
 def _looks_like_percent(values: pd.DataFrame, per_year: float) -> bool:
-    is_wild = len(values) >= _FEWEST_ROWS_TO_JUDGE and _yearly_volatility(values, per_year).median() > 2.5
-    is_large = _typical_size(values) > (0.6 if per_year < 2 else 0.3)
-    return bool(is_wild or is_large or (values < -1).mean(axis=None) > 0.01)
+    array, large, wild = values.to_numpy(), 0.6 if per_year < 2 else 0.3, 2.5
+    if np.count_nonzero(array < -1) > 0.01 * array.size:
+        return True
+    # Medians are slow, and neither a median size nor a median deviation exceeds twice the root mean square.
+    moves = np.count_nonzero(np.abs(array) > 0, axis=0)
+    squares = gaps.by_column("sum", array * array)
+    bound = 2 * np.median(np.sqrt(squares[moves > 0] / moves[moves > 0])) if moves.any() else 0
+    if bound > large and _typical_size(values) > large:
+        return True
+    may_be_wild = len(values) >= _FEWEST_ROWS_TO_JUDGE and 1.48 * bound * np.sqrt(per_year) > wild
+    return bool(may_be_wild and _yearly_volatility(values, per_year).median() > wild)
 
 
 def _looks_like_fractions(values: pd.DataFrame, per_year: float) -> bool:
     """Nothing that often loses money moves by under 0.5% a year."""
-    often_loses = (values < 0).sum().sum() > max(2, 0.15 * values.count().sum())
-    is_calm = _yearly_volatility(values, per_year).median() < 0.5 and values.abs().max(axis=None) < 1
-    return bool(often_loses and (is_calm or values.abs().max(axis=None) < 0.1))
+    largest = values.abs().max(axis=None)
+    if not (largest < 1 and (values < 0).sum().sum() > max(2, 0.15 * values.count().sum())):
+        return False
+    return bool(largest < 0.1 or _yearly_volatility(values, per_year).median() < 0.5)
+
+
+def may_jump(growth: Floats) -> Flags:
+    """Which columns of ratios between prices hold a gap, or a move that `bad_ticks` or `jumps` could mark."""
+    return ~((growth.max(axis=0) <= _LARGE_MOVE) & (growth.min(axis=0) >= 1 / _LARGE_MOVE))
 
 
 def bad_ticks(log_returns: pd.DataFrame) -> pd.DataFrame:
@@ -146,7 +173,7 @@ def jumps(log_returns: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     """
     sizes = log_returns.abs().to_numpy()
     splits, large = np.zeros((2, *sizes.shape), dtype=bool)
-    for row, column in np.argwhere(sizes > _LARGE_MOVE):
+    for row, column in np.argwhere(sizes > np.log(_LARGE_MOVE)):
         size, before, after = (
             sizes[row, column],
             sizes[max(0, row - 20) : row, column],

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from vinelang.errors import InputError, counted, listing
@@ -50,7 +51,7 @@ class Policies:
             message = f"this makes {total:,} policy years, past the limit of {MAX_POLICY_YEARS:,}"
             raise InputError(message, "check the dates, or `filter` the policies first")
         policies, ends = np.repeat(np.arange(len(counts)), counts), counts.cumsum()
-        columns = self._periods(policies, np.arange(total) - (ends - counts)[policies])
+        columns = self._all_periods(counts)
         seen = counts > 0
         last = ends[seen] - 1
         opening, closing = columns["period_start"][last], columns["period_end"][last]
@@ -65,25 +66,43 @@ class Policies:
         if not len(policies):
             hint = "give another date; `end` must be empty or later for a policy in force"
             raise InputError(f"no policy is in force on {day}", hint, about="at")
-        return Years(policies, self._periods(policies, self._whole_years(day)[policies]))
+        return Years(policies, _periods(self.start[policies], self._whole_years(day)[policies]))
 
     def _whole_years(self, days: Days | np.datetime64) -> Integers:
         years = (days.astype("datetime64[Y]") - self.start.astype("datetime64[Y]")).astype(np.int64)
-        return years - (self._anniversaries(np.arange(len(years)), years) > days)
+        return years - (_anniversaries(self.start, years) > days)
 
-    def _periods(self, policies: Integers, past: Integers) -> dict[str, Any]:
-        """A period ends on its anniversary even if the policy ends sooner, so its dates betray no exit."""
-        opening, closing = (self._anniversaries(policies, past + step).astype("datetime64[us]") for step in (0, 1))
-        return {"policy_year": past + 1, "period_start": opening, "period_end": closing}
+    def _all_periods(self, counts: Integers) -> dict[str, Any]:
+        """The first `counts` years of each policy. Policies that start on one day share theirs."""
+        cohort, starts = pd.factorize(self.start.view(np.int64))
+        longest = np.zeros(len(starts), dtype=np.int64)
+        np.maximum.at(longest, cohort, counts)
+        shared = _periods(starts.view(self.start.dtype).repeat(longest), _runs(np.zeros_like(longest), longest))
+        rows = _runs((longest.cumsum() - longest)[cohort], counts)
+        return {name: column.take(rows) for name, column in shared.items()}
 
-    def _anniversaries(self, policies: Integers, years: Integers) -> Days:
-        """Each is counted from the start, so 29 February comes back in leap years."""
-        first_months = self.start.astype("datetime64[M]")
-        months = first_months.astype(np.int64)[policies] + 12 * years
-        # Looking up the months' first days is several times as fast as converting each.
-        firsts = np.arange(months.min(), months.max() + 2).astype("datetime64[M]").astype("datetime64[D]")
-        months -= months.min()
-        return np.minimum(firsts[months] + (self.start - first_months)[policies], (firsts[1:] - _DAY)[months])
+
+def _runs(firsts: Integers, lengths: Integers) -> Integers:
+    """Runs of consecutive numbers, one after the other."""
+    numbers = np.repeat(firsts - (lengths.cumsum() - lengths), lengths)
+    numbers += np.arange(len(numbers))
+    return numbers
+
+
+def _periods(start: Days, past: Integers) -> dict[str, Any]:
+    """A period ends on its anniversary even if the policy ends sooner, so its dates betray no exit."""
+    opening, closing = (_anniversaries(start, past + step).astype("datetime64[us]") for step in (0, 1))
+    return {"policy_year": past + 1, "period_start": opening, "period_end": closing}
+
+
+def _anniversaries(start: Days, years: Integers) -> Days:
+    """Each is counted from the start, so 29 February comes back in leap years."""
+    first_months = start.astype("datetime64[M]")
+    months = first_months.astype(np.int64) + 12 * years
+    # Looking up the months' first days is several times as fast as converting each.
+    firsts = np.arange(months.min(), months.max() + 2).astype("datetime64[M]").astype("datetime64[D]")
+    months -= months.min()
+    return np.minimum(firsts[months] + (start - first_months), (firsts[1:] - _DAY)[months])
 
 
 def _refuse(faulty: Flags, cause: str, about: str) -> None:

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from vinelang.data import calendar, plausibility
+from vinelang.data import calendar, gaps, plausibility
 from vinelang.data.tidy import is_dated, numeric_values, where
 from vinelang.errors import InputError, counted, day, listing
+from vinelang.estimation.arrays import Flags
 
 
 @dataclass(frozen=True)
@@ -31,12 +32,13 @@ def to_returns(
 ) -> Returns:
     """A gap in the input gives a missing return, never a zero. `trusted` skips the checks of `given`."""
     values = numeric_values(table)
-    if not trusted:  # in a file, a row without values is a holiday; among our own returns, it is a gap
-        values = values.dropna(how="all")
+    # In a file, a row without values is a holiday; among our own returns, it is a gap.
+    if not trusted and (holidays := gaps.empty_rows(values.to_numpy())).any():
+        values = values[~holidays]
     if len(values) < 1 + (given == "prices"):
         raise InputError("there are too few rows to take returns from", "give at least two dates")
-    frequency = _frequency(values, every)
-    per_year = calendar.frequency_of(values.index).per_year
+    held = calendar.frequency_of(values.index)
+    frequency = held if every is None else _wanted_frequency(values, held, every)
     plausibility.refuse_counters(values)
     notes: list[str] = []
     splits: list[str] = []
@@ -44,40 +46,32 @@ def to_returns(
         if kind == "change":
             raise InputError("changes come from levels, not from returns", "drop `given=`", about="given")
         if not trusted:
-            plausibility.refuse_unless_returns(values, given, per_year)
+            plausibility.refuse_unless_returns(values, given, held.per_year)
         plausibility.refuse_ruin(values, given)
         fractions = values / 100 if given == "percent" else values
         if every is None and (kind == "log") == (given == "log"):
             return Returns(fractions, frequency, (), ())
         steps = _compounded(fractions if given == "log" else np.log1p(fractions), every)
+        steps = np.expm1(steps) if kind == "simple" else steps
     else:
-        levels, breaks = values, _holes(values)
-        if kind == "change":
-            plausibility.refuse_unless_levels(values, per_year)
-        else:
-            plausibility.refuse_unless_prices(values, per_year)
-            levels = np.log(values)
-            breaks, splits = _screen_jumps(levels, breaks, jumps, notes)
-        steps = _differences(levels, breaks, every)
-        if every is not None and (stale := _stale_ends(levels, every)):
-            notes.append(f"The last price of a {every} comes long before its end for {listing(stale, 5)}")
-        if len(steps) and (empty := steps.index[steps.isna().all(axis="columns")]).size:
-            ends = listing([where(label) for label in empty], 3)
-            notes.append(f"No return across {counted(len(empty), 'hole')} in the data, ending {ends}")
-    if steps.isna().all(axis=None):
+        refuse = plausibility.refuse_unless_levels if kind == "change" else plausibility.refuse_unless_prices
+        refuse(values, held.per_year)
+        steps, splits = _from_levels(values, kind, every, jumps, notes)
+    empty = steps.index[gaps.empty_rows(steps.to_numpy())]
+    if len(empty) == len(steps):
         cause = (
             f"no two prices are one {frequency.unit} apart" if given == "prices" else f"no {frequency.unit} is whole"
         )
         raise InputError(cause, "use a shorter `every=`, or more rows")
+    if given == "prices" and len(empty):
+        ends = listing([where(label) for label in empty], 3)
+        notes.append(f"No return across {counted(len(empty), 'hole')} in the data, ending {ends}")
     if every is not None and calendar.ends_early(values.index, every):
         notes.append(f"The last {every} is not over: it ends on {day(values.index[-1])}")
-    return Returns(np.expm1(steps) if kind == "simple" else steps, frequency, tuple(notes), tuple(splits))
+    return Returns(steps, frequency, tuple(notes), tuple(splits))
 
 
-def _frequency(values: pd.DataFrame, every: str | None) -> calendar.Frequency:
-    held = calendar.frequency_of(values.index)
-    if every is None:
-        return held
+def _wanted_frequency(values: pd.DataFrame, held: calendar.Frequency, every: str) -> calendar.Frequency:
     if not is_dated(values):
         raise InputError("`every` needs dates", "put the dates in the first column", about="every")
     wanted = calendar.unit_frequency(every, values.index)
@@ -87,18 +81,37 @@ def _frequency(values: pd.DataFrame, every: str | None) -> calendar.Frequency:
     return wanted
 
 
-def _holes(values: pd.DataFrame) -> pd.DataFrame:
-    """For each cell, whether the step that ends there cannot be used."""
-    rows = calendar.holes(values.index) if is_dated(values) else np.diff(values.index, prepend=values.index[0]) > 1
-    return pd.DataFrame(np.repeat(rows[:, None], values.shape[1], axis=1), values.index, values.columns)
-
-
-def _screen_jumps(
-    levels: pd.DataFrame, breaks: pd.DataFrame, jumps: str, notes: list[str]
+@np.errstate(over="ignore", divide="ignore")
+def _from_levels(
+    levels: pd.DataFrame, kind: str, every: str | None, jumps: str, notes: list[str]
 ) -> tuple[pd.DataFrame, list[str]]:
-    if jumps == "keep":
-        return breaks, []
-    steps = (levels - levels.ffill(limit=5).shift()).mask(breaks)
+    """The returns, and the likely splits among them."""
+    array, index = levels.to_numpy(), levels.index
+    compare = np.subtract if kind == "change" else np.divide
+    steps = compare(array[1:], array[:-1])
+    breaks = np.zeros(array.shape, dtype=bool, order="F")  # whether the step that ends in a cell cannot be used
+    breaks[calendar.holes(index) if is_dated(levels) else np.diff(index, prepend=index[0]) > 1] = True
+    splits: list[str] = []
+    if kind != "change" and jumps != "keep" and (wild := plausibility.may_jump(steps)).any():
+        prices = levels.loc[:, wild]
+        moves = np.log(prices / prices.ffill(limit=5).shift()).mask(breaks[:, wild])
+        marks, splits = _screen_jumps(moves, jumps, notes)
+        breaks[:, wild] |= marks & (jumps == "missing")
+    if every is not None:
+        last, breaks = _period_prices(levels, breaks, every, notes)
+        array, index = last.to_numpy(), last.index
+        steps = compare(array[1:], array[:-1])
+    if breaks.any():
+        steps[breaks[1:]] = np.nan
+    if kind == "log":
+        np.log(steps, out=steps)
+    elif kind == "simple":
+        steps -= 1
+    return pd.DataFrame(steps, index[1:] if is_dated(levels) else None, levels.columns, copy=False), splits
+
+
+def _screen_jumps(steps: pd.DataFrame, jumps: str, notes: list[str]) -> tuple[Flags, list[str]]:
+    """Marks of the bad ticks and likely splits among log returns, and the names of those to warn of."""
     if jumps == "stop":
         plausibility.refuse_bad_ticks(steps)
     splits, large = plausibility.jumps(steps)
@@ -107,7 +120,7 @@ def _screen_jumps(
         notes.append(f"Large moves, taken as real: {listing(real, 3)}")
     if found := _named_moves(steps, marks):
         notes.append(f"Jumps {'kept' if jumps == 'stop' else 'treated as missing'}: {listing(found, 5)}")
-    return (breaks, found) if jumps == "stop" else (breaks | marks, [])
+    return marks.to_numpy(), found if jumps == "stop" else []
 
 
 def _named_moves(steps: pd.DataFrame, marks: pd.DataFrame) -> list[str]:
@@ -119,26 +132,29 @@ def _named_moves(steps: pd.DataFrame, marks: pd.DataFrame) -> list[str]:
     ]
 
 
-def _differences(levels: pd.DataFrame, breaks: pd.DataFrame, every: str | None) -> pd.DataFrame:
-    if every is None:
-        steps = levels.diff().mask(breaks).iloc[1:]
-        return steps if is_dated(steps) else steps.reset_index(drop=True)
+def _period_prices(levels: pd.DataFrame, breaks: Flags, every: str, notes: list[str]) -> tuple[pd.DataFrame, Flags]:
+    """Each period's last price, and whether a break lies between it and the one before."""
     periods = calendar.period_numbers(levels.index, every)
-    # A period's price is its last one. A return is missing if a break lies between its two prices.
-    last = levels.groupby(periods).last()
-    breaks_so_far = breaks.cumsum().where(levels.notna()).groupby(periods).last()
-    steps = last.diff().where(breaks_so_far.diff() == 0)
-    return steps.set_axis(_period_ends(levels.index, periods)).iloc[1:]
+    ends = np.flatnonzero(_ends_period(periods))
+    last = levels.to_numpy().T.take(ends, axis=1).T
+    between = np.zeros(last.shape, dtype=bool, order="F")
+    if (gappy := np.isnan(last).any(axis=0)).any():
+        last[:, gappy] = levels.loc[:, gappy].groupby(periods).last()
+        if stale := _stale_ends(levels.loc[:, gappy], periods):
+            notes.append(f"The last price of a {every} comes long before its end for {listing(stale, 5)}")
+    if (broken := breaks.any(axis=0)).any():
+        so_far = np.where(levels.loc[:, broken].notna(), breaks[:, broken].cumsum(axis=0), 0)
+        between[1:, broken] = np.diff(np.maximum.accumulate(so_far)[ends], axis=0) != 0
+    return pd.DataFrame(last, levels.index[ends], levels.columns, copy=False), between
 
 
-def _stale_ends(levels: pd.DataFrame, every: str) -> list[str]:
+def _stale_ends(levels: pd.DataFrame, periods: np.ndarray) -> list[str]:
     """The assets that have a price in some period, but none in the table's last week of it."""
-    periods = calendar.period_numbers(levels.index, every)
-    ends = _period_ends(levels.index, periods)
+    ends = levels.index[_ends_period(periods)]
     is_late = levels.index > ends[np.unique(periods, return_inverse=True)[1]] - pd.Timedelta(days=7)
     priced = levels.notna()
     stale = priced.groupby(periods).any() & ~priced[is_late].groupby(periods[is_late]).any()
-    return [f"{name} ({day(ends[marks.argmax()])})" for name, marks in stale.items() if marks.any()]
+    return [f"{name} ({day(ends[marks.argmax()])})" for name, marks in stale.loc[:, stale.any()].items()]
 
 
 def _compounded(log_returns: pd.DataFrame, every: str | None) -> pd.DataFrame:
@@ -150,7 +166,7 @@ def _compounded(log_returns: pd.DataFrame, every: str | None) -> pd.DataFrame:
     spoiled = _cut_periods(log_returns.index, holes, periods, every)
     totals = log_returns.groupby(periods).sum(skipna=False)
     totals.loc[totals.index.isin(spoiled)] = np.nan
-    return totals.set_axis(_period_ends(log_returns.index, periods))
+    return totals.set_axis(log_returns.index[_ends_period(periods)])
 
 
 def _cut_periods(dates: pd.DatetimeIndex, holes: np.ndarray, periods: np.ndarray, every: str) -> set[int]:
@@ -164,5 +180,5 @@ def _cut_periods(dates: pd.DatetimeIndex, holes: np.ndarray, periods: np.ndarray
     return {*before_hole[first_lost == before_hole], *after_hole[last_lost == after_hole]}
 
 
-def _period_ends(dates: pd.DatetimeIndex, periods: np.ndarray) -> pd.DatetimeIndex:
-    return dates[np.append(periods[1:] != periods[:-1], True)]
+def _ends_period(periods: np.ndarray) -> Flags:
+    return np.append(periods[1:] != periods[:-1], True)

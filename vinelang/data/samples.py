@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from datetime import datetime
 
+import numpy as np
 import pandas as pd
 
 from vinelang.data.tidy import is_dated
@@ -21,7 +22,8 @@ class Sample:
 
 def complete_sample(values: pd.DataFrame, window: int | None = None, end: datetime | None = None) -> Sample:
     """With `window`, the last rows and the assets that have them all. Without, the rows that have all assets."""
-    values = values.dropna(how="all")
+    has_gaps = np.isnan(values.to_numpy()).any()
+    values = values.dropna(how="all") if has_gaps else values
     if end is not None:
         if not is_dated(values):
             raise InputError("`end` needs a table with dates", "use `filter` instead", about="end")
@@ -31,9 +33,11 @@ def complete_sample(values: pd.DataFrame, window: int | None = None, end: dateti
     if window is not None and window > len(values):
         message = f"the window is {window} rows, and there are only {len(values)}"
         raise InputError(message, "shorten it" + (", or choose a later `end`" if end else ""), about="window")
+    values = values.iloc[-window:] if window else values
+    if not has_gaps:
+        return Sample(values, ())
     notes = []
     if window is not None or end is not None:
-        values = values.iloc[-window:] if window else values
         eligible = values.notna().all() if window else values.iloc[-1].notna()
         if not eligible.any():
             raise InputError("every asset has a gap in this window", "shorten the window, or move its `end`")

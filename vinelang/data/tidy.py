@@ -4,11 +4,16 @@ from __future__ import annotations
 
 import re
 
+import numpy as np
 import pandas as pd
 
+from vinelang.data import gaps
 from vinelang.data.naming import is_id_name, is_time_name
 from vinelang.errors import InputError, day, dropping, listing
+from vinelang.estimation.arrays import Floats
 
+_CELLS_IN_A_RUN = 50_000  # fewer are quicker to copy than to keep apart
+_LARGEST = 1e150  # its square is still a number
 _POLICY_DATE = re.compile("issue|birth|born|dob|start|incep|entry|effective|lapse|expir|matur", re.IGNORECASE)
 
 
@@ -20,10 +25,20 @@ def is_numeric(column: pd.Series) -> bool:
     return column.dtype.kind in "iuf"
 
 
+def names_of(frame: pd.DataFrame) -> list[str]:
+    return frame.columns.to_numpy().tolist()  # many times as fast as going through the index
+
+
+def kinds_of(frame: pd.DataFrame) -> dict[str, str]:
+    """NumPy's letter for the type of each column."""
+    return {name: dtype.kind for name, dtype in zip(names_of(frame), frame.dtypes.tolist(), strict=True)}
+
+
 def tidy(frame: pd.DataFrame, *, find_dates: bool = True) -> pd.DataFrame:
     """`frame` in that shape. Dates index the rows if they are a series' time axis, and none repeats."""
-    frame = frame.set_axis(pd.Index([str(name) for name in frame.columns]), axis="columns")
-    if repeated := list(frame.columns[frame.columns.duplicated()].unique()):
+    frame = frame.set_axis(pd.Index([str(name) for name in names_of(frame)]), axis="columns")
+    if not frame.columns.is_unique:
+        repeated = list(frame.columns[frame.columns.duplicated()].unique())
         raise InputError(f"more than one column is named {listing(repeated)}", "give each column its own name")
     name = _date_column(frame) if find_dates and not frame.empty else None
     if name is None:
@@ -39,7 +54,7 @@ def _date_column(frame: pd.DataFrame) -> str | None:
 
 def time_axis(frame: pd.DataFrame) -> str | None:
     """The column that dates the rows of a series. Policies have dates too, but keep their order and their names."""
-    kinds = {name: dtype.kind for name, dtype in frame.dtypes.items()}
+    kinds = kinds_of(frame)
     dated = [name for name, kind in kinds.items() if kind == "M"]
     called_date = [name for name in dated if name.lower() == "date"]
     if called_date and frame[called_date[0]].is_monotonic_increasing:
@@ -59,7 +74,7 @@ def time_axis(frame: pd.DataFrame) -> str | None:
 
 def holds_records(frame: pd.DataFrame) -> bool:
     """Whether the rows are policies or the like, which have an id or a column of yes and no."""
-    unmeasured = [name for name, dtype in frame.dtypes.items() if dtype.kind != "f"]
+    unmeasured = [name for name, kind in kinds_of(frame).items() if kind != "f"]
     return any(is_id_name(name) or _is_yes_or_no(frame[name]) for name in unmeasured)
 
 
@@ -73,22 +88,42 @@ def numeric_values(frame: pd.DataFrame) -> pd.DataFrame:
     """The table as floats, or a refusal that names what is not a number."""
     if frame.shape[1] == 0:
         raise InputError("the table has no columns of numbers", "keep at least one with `select`")
-    for name, column in frame.items():
+    if others := [name for name, kind in kinds_of(frame).items() if kind not in "iuf"]:
+        raise _not_numbers(frame, others)
+    array = frame.to_numpy(float)
+    # A view is read-only, and pandas must know who shares it. Anything else is now one block, which is quicker.
+    values = frame_like(frame, array) if array.flags.writeable else frame.astype(float)
+    if (is_infinite := gaps.beyond(_LARGEST, array)).any():
+        name = frame.columns[is_infinite.argmax()]
+        hint = "correct it, or `filter` that row out"
+        raise InputError(f"{name} is infinite {place(values[name].abs() > _LARGEST)}", hint)
+    return values
+
+
+def _not_numbers(frame: pd.DataFrame, names: list[str]) -> InputError:
+    for name, column in frame[names].items():
         if column.dtype.kind == "M":
             odd = column[column.duplicated() & column.notna()]
             cause = f": {day(odd.iloc[0])} is on more than one row" if len(odd) else ""
-            raise InputError(
+            return InputError(
                 f"the dates in `{name}` do not index the rows{cause}", "keep one row per date", dropping([name])
             )
-    if others := [name for name, column in frame.items() if not is_numeric(column)]:
-        dates = ['if it holds the dates, give their format: `load ... dates="%d/%m/%Y"`'] * is_time_name(others[0])
-        raise InputError(f"not every value is a number in {listing(others)}", *dates, dropping(others))
-    values = frame.astype(float)
-    infinite = values.abs() > 1e150
-    if infinite.any(axis=None):
-        name = infinite.any().idxmax()
-        raise InputError(f"{name} is infinite {place(infinite[name])}", "correct it, or `filter` that row out")
-    return values
+    dates = ['if it holds the dates, give their format: `load ... dates="%d/%m/%Y"`'] * is_time_name(names[0])
+    return InputError(f"not every value is a number in {listing(names)}", *dates, dropping(names))
+
+
+def columns_of(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    """`frame[names]`, without copying long runs of neighbours."""
+    positions = frame.columns.get_indexer(names)
+    runs = np.split(positions, np.flatnonzero(np.diff(positions) != 1) + 1)
+    if len(runs) * _CELLS_IN_A_RUN > len(frame) * len(names):
+        return frame.take(positions, axis="columns")
+    return pd.concat([frame.iloc[:, run[0] : run[-1] + 1] for run in runs], axis="columns")
+
+
+def frame_like(frame: pd.DataFrame, values: Floats) -> pd.DataFrame:
+    """`values`, not copied, under the labels of `frame`."""
+    return pd.DataFrame(values, frame.index, frame.columns, copy=False)
 
 
 def place(marks: pd.Series) -> str:

@@ -11,9 +11,12 @@ import pandas as pd
 
 from vinelang.errors import InputError
 from vinelang.runtime.calls import Invocation
-from vinelang.runtime.operators import aligned, element_kind
-from vinelang.runtime.table import Table
+from vinelang.runtime.operators import element_kind, in_order_of
+from vinelang.runtime.table import Summarised, Table
 from vinelang.runtime.values import SCALARS, Kind, kind_of, plain
+
+ELEMENTWISE = ("abs", "log", "exp", "sqrt", "floor", "round")
+STATISTICS = {"sum": "sum", "mean": "mean", "median": "median", "sd": "std"}
 
 
 def _column(value: Any, *kinds: Kind) -> pd.Series:
@@ -39,8 +42,10 @@ def _like(original: Any, column: pd.Series) -> Any:
 
 
 def _numeric(apply: Callable[..., Any], call: Invocation, x: Any, **settings: Any) -> Any:
+    column = _column(x, Kind.NUMBER)
     with np.errstate(all="ignore"):
-        return _like(x, apply(_column(x, Kind.NUMBER).astype(float), *settings.values()))
+        values = apply(column.to_numpy(float), *settings.values())
+    return _like(x, pd.Series(values, column.index, name=column.name, copy=False))
 
 
 def _reduce(statistic: str, call: Invocation, x: Any, kinds: tuple[Kind, ...] = (Kind.NUMBER,)) -> Any:
@@ -48,7 +53,9 @@ def _reduce(statistic: str, call: Invocation, x: Any, kinds: tuple[Kind, ...] = 
     column, table = _column(x, *kinds), call.current.get(Kind.TABLE)
     with np.errstate(all="ignore"):
         if isinstance(table, Table) and table.groups is not None and column.index.equals(table.frame.index):
-            return column.groupby(table.groups).transform(statistic)
+            return table.groups.spread(statistic, column)
+        if isinstance(table, Table) and table.holds and isinstance(x, pd.Series) and x.dtype.kind == "f":
+            call.fits_read.add(Summarised(table, x.index[x.notna()]))  # so that a backtest can refuse it
         return plain(column.agg(statistic))
 
 
@@ -65,7 +72,7 @@ def _extreme(statistic: str, call: Invocation, values: list[Any]) -> Any:
 def _count(call: Invocation, x: Any) -> Any:
     x = call.current[Kind.TABLE] if x is None else x
     if isinstance(x, Table):
-        return _reduce("sum", call, pd.Series(1, x.frame.index))
+        return _reduce("size", call, pd.Series(False, x.frame.index), ())
     if isinstance(x, list | dict):
         return len(x)
     return _reduce("sum", call, x if element_kind(x) is Kind.TRUTH else x.notna())
@@ -84,7 +91,7 @@ def _side_by_side(*values: Any) -> list[pd.Series]:
         else _column(value).repeat(len(index)).set_axis(index)
         for value in values
     ]
-    return aligned(index.to_series(), *columns)[1:]
+    return [in_order_of(index, column) for column in columns]
 
 
 def _require_one_kind(function: str, columns: list[pd.Series]) -> None:
@@ -134,11 +141,10 @@ def _row_number(call: Invocation) -> pd.Series:
 
 
 FUNCTIONS: dict[str, Callable[..., Any]] = {
-    **{name: partial(_numeric, getattr(np, name)) for name in ("abs", "log", "exp", "sqrt", "floor", "round")},
+    **{name: partial(_numeric, getattr(np, name)) for name in ELEMENTWISE},
     **{name: partial(_extreme, name) for name in ("min", "max")},
-    **{name: partial(_reduce, name) for name in ("sum", "mean", "median")},
+    **{name: partial(_reduce, statistic) for name, statistic in STATISTICS.items()},
     **{name: partial(_date_part, name) for name in ("year", "month")},
-    "sd": partial(_reduce, "std"),
     "count": _count,
     "is_missing": lambda call, x: _like(x, _column(x).isna()),
     "row_number": _row_number,

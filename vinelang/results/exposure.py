@@ -76,7 +76,7 @@ class PolicyFile:
             self._roles(years),
             at_exit=at_exit,
             outcomes=frozenset({EVENT, EXPOSURE}),
-            in_force=pd.Series(in_force[years.policies]),
+            in_force=pd.Series(in_force[years.policies], copy=False),
         )
         events, exposure = int(years.columns[EVENT].sum()), years.columns[EXPOSURE].sum()
         seen = np.count_nonzero(years.columns["policy_year"] == 1)
@@ -94,7 +94,8 @@ class PolicyFile:
         )
 
     def _roles(self, years: Years) -> ExposureRoles:
-        made = self._frame[list(self._ids)].take(years.policies).reset_index(drop=True).assign(**years.columns)
+        ids = {name: self._frame[name].array.take(years.policies) for name in self._ids}
+        made = pd.DataFrame(ids | years.columns, copy=False)
         return ExposureRoles(self._ids, made, tuple(name for name in self._labels if name not in self._ids))
 
     def _expanded(self, years: Years, roles: ExposureRoles, *notes: str) -> Table:

@@ -22,12 +22,9 @@ _COMPARISONS = {
     ">": operator.gt,
     ">=": operator.ge,
 }
+ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv, "^": operator.pow}
 _RULES: dict[tuple[str, Kind, Kind], tuple[Kind, Callable[[Any, Any], Any]]] = {
-    ("+", _NUMBER, _NUMBER): (_NUMBER, operator.add),
-    ("-", _NUMBER, _NUMBER): (_NUMBER, operator.sub),
-    ("*", _NUMBER, _NUMBER): (_NUMBER, operator.mul),
-    ("/", _NUMBER, _NUMBER): (_NUMBER, operator.truediv),
-    ("^", _NUMBER, _NUMBER): (_NUMBER, operator.pow),
+    **{(sign, _NUMBER, _NUMBER): (_NUMBER, apply) for sign, apply in ARITHMETIC.items()},
     ("+", _TEXT, _TEXT): (_TEXT, operator.add),
     ("+", _DATE, _NUMBER): (_DATE, lambda date, days: date + days * _DAY),
     ("+", _NUMBER, _DATE): (_DATE, lambda days, date: date + days * _DAY),
@@ -104,49 +101,58 @@ def _on_scalars(sign: str, apply: Callable[[Any, Any], Any], left: Any, right: A
 
 
 def _on_columns(sign: str, apply: Callable[[Any, Any], Any], left: Any, right: Any, kinds: tuple[Kind, Kind]) -> Any:
+    import numpy as np
     import pandas as pd
 
     operands = aligned(left, right)
+    columns = [each for each in operands if _is_column(each)]
     if sign in ("and", "or"):
-        return apply(*(each.astype("boolean") if _is_column(each) else each for each in operands))
-    left, right = (
-        each.astype(float) if _is_column(each) and kind is _NUMBER else each
-        for each, kind in zip(operands, kinds, strict=True)
-    )
-    if kinds == (_TRUTH, _TRUTH):
-        left, right = left * 1.0, right * 1.0
-    result = apply(left, right)
-    return result.astype("boolean").mask(pd.isna(left) | pd.isna(right)) if sign in _COMPARISONS else result
+        result = apply(*(pd.array(each, "boolean", copy=False) if _is_column(each) else each for each in operands))
+    elif kinds[0] is kinds[1] and kinds[0] in (_NUMBER, _TRUTH):
+        left, right = (each.to_numpy(float) if _is_column(each) else float(each) for each in operands)
+        with np.errstate(all="ignore"):
+            result = apply(left, right)
+    else:
+        left, right = (
+            each.astype(float) if _is_column(each) and kind is _NUMBER else each
+            for each, kind in zip(operands, kinds, strict=True)
+        )
+        result = apply(left, right).array
+    if sign in _COMPARISONS:
+        result = pd.arrays.BooleanArray(
+            np.asarray(result, bool), np.asarray(pd.isna(left)) | np.asarray(pd.isna(right))
+        )
+    name = columns[0].name if columns[0].name == columns[-1].name else None
+    return pd.Series(result, columns[0].index, name=name, copy=False)
 
 
 def aligned(*values: Any) -> list[Any]:
     """The values, with their columns in the same order of labels. Labels that differ are an error."""
     first = next((value for value in values if _is_column(value)), None)
-    result = []
-    for value in values:
-        if first is not None and _is_column(value) and not value.index.equals(first.index):
-            odd = {*value.index} ^ {*first.index}
-            if odd or not (value.index.is_unique and first.index.is_unique):
-                labels = sorted(
-                    f"row {label + 1}" if isinstance(label, int) else spell(label).strip('"') for label in odd
-                )
-                message = f"these columns have different rows: only one has {listing(labels, 4)}"
-                raise InputError(message, "take both from the same table")
-            value = value.reindex(first.index)
-        result.append(value)
-    return result
+    return [in_order_of(first.index, value) if first is not None and _is_column(value) else value for value in values]
+
+
+def in_order_of(index: Any, column: Any) -> Any:
+    if column.index.equals(index):
+        return column
+    odd = {*column.index} ^ {*index}
+    if odd or not (column.index.is_unique and index.is_unique):
+        labels = sorted(f"row {label + 1}" if isinstance(label, int) else spell(label).strip('"') for label in odd)
+        message = f"these columns have different rows: only one has {listing(labels, 4)}"
+        raise InputError(message, "take both from the same table")
+    return column.reindex(index)
 
 
 def _on_matrix(sign: str, left: Any, right: Any) -> Any:
     """A table of numbers with one number, as in `fit.covariance * 52`."""
     matrix, number = (left, right) if kind_of(left) is Kind.RESULT_TABLE else (right, left)
-    if sign not in "+-*/^" or kind_of(number) not in (_NUMBER, Kind.ANY):
+    if sign not in ARITHMETIC or kind_of(number) not in (_NUMBER, Kind.ANY):
         raise InputError("a result table takes only arithmetic with one number", "take one of its columns with a dot")
     if not is_known([matrix, number]):
         return Unknown(Kind.RESULT_TABLE)
     if any(dtype.kind not in "iuf" for dtype in matrix.dtypes):
         raise InputError("this table does not hold only numbers", "take one of its columns with a dot")
-    apply, matrix = _RULES[sign, _NUMBER, _NUMBER][1], matrix.astype(float)
+    apply, matrix = ARITHMETIC[sign], matrix.astype(float)
     return apply(matrix, number) if kind_of(left) is Kind.RESULT_TABLE else apply(number, matrix)
 
 

@@ -14,7 +14,7 @@ from vinelang.data import calendar
 from vinelang.data.attributes import Attributes
 from vinelang.data.exposure_roles import ExposureRoles
 from vinelang.data.hindsight import Origins, with_origins
-from vinelang.data.tidy import is_dated, numeric_values
+from vinelang.data.tidy import is_dated, names_of, numeric_values
 from vinelang.display.summary import Grid, Summary
 from vinelang.errors import InputError, counted, day, listing
 from vinelang.runtime.values import CURRENT_KINDS, Kind, Part, TableValue, Value
@@ -49,6 +49,7 @@ class Table(TableValue):
     roles: ExposureRoles | None = None  # from `expose`
     origins: Origins = field(default_factory=dict)
     fits: frozenset[TableValue] = frozenset()  # the tables whose fits went into this one
+    host_rows: pd.Index | None = None  # a host's own labels of the rows, where they could not stay the index
     notes: tuple[str, ...] = ()
     lineage: UUID = field(default_factory=uuid4)  # shared by all tables made from the same data
 
@@ -63,7 +64,7 @@ class Table(TableValue):
     @cached_property
     def _names(self) -> list[str]:
         date = ["date"] if is_dated(self.frame) else []
-        return [*date, *self.frame.columns.tolist(), *([] if self.benchmark is None else [self.benchmark.name])]
+        return [*date, *names_of(self.frame), *([] if self.benchmark is None else [self.benchmark.name])]
 
     def names(self) -> Sequence[str]:
         return self._names
@@ -90,9 +91,10 @@ class Table(TableValue):
         return replace(self, frame=frame, notes=notes, **details)
 
     def reworked(self, other: Table, verb: str) -> Table:
-        """What a host's verb made of this table. On the same dates, numbers are still this table's kind of return."""
+        """What a host's verb made of this table. On an unbroken run of its dates, it holds the same kind of return."""
         frame = other.frame
-        if not (is_dated(frame) and is_dated(self.frame) and frame.index.isin(self.frame.index).all()):
+        is_series = is_dated(frame) and is_dated(self.frame)
+        if not (is_series and self.frame.loc[frame.index[0] : frame.index[-1]].index.equals(frame.index)):
             return replace(other, origin=f"{verb} of {self.origin}", lineage=self.lineage, fits=self.fits)
         benchmark = None if self.benchmark is None else self.benchmark.loc[frame.index]
         return self.changed(frame, altered=self.holds is not None, truth=None, benchmark=benchmark)

@@ -26,6 +26,8 @@ def aggregate(call: Invocation, attribute: str, on: Table) -> Table:
     import numpy as np
 
     from vinelang.data.attributes import Attributes
+    from vinelang.data.grouping import means_across
+    from vinelang.data.tidy import names_of
     from vinelang.runtime.table import attributes_for
 
     if on.holds is None:
@@ -33,11 +35,11 @@ def aggregate(call: Invocation, attribute: str, on: Table) -> Table:
     attributes = attributes_for(on, call.current.get(Kind.ASSETS))
     if attributes is None:
         raise InputError("`aggregate` needs asset attributes", CURRENT_KINDS[Kind.ASSETS])
-    values = attributes.attribute(attribute).values(list(on.frame.columns))
-    groups = np.array([value if isinstance(value, str) else spell(value) for value in values])
+    values = attributes.attribute(attribute).values(names_of(on.frame))
+    groups = [value if isinstance(value, str) else spell(value) for value in values]
     # A group's return is the mean of simple returns, not of their logarithms.
     simple = np.expm1(on.numbers) if on.holds == "log" else on.numbers
-    means = simple.T.groupby(groups).mean().T
+    means = means_across(simple, groups)
     note = f"Equal-weight groups of {len(groups)} assets by {attribute}"
     own = Attributes(means.columns.to_frame(name=attributes.attribute(attribute).name))  # each group is its own
     return on.changed(np.log1p(means) if on.holds == "log" else means, note, attributes=own, truth=None)

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 from vinelang.errors import InputError
 from vinelang.runtime.calls import Invocation
 from vinelang.runtime.expressions import flattened
-from vinelang.runtime.operators import aligned, element_kind
-from vinelang.runtime.signatures import Slot, verb
+from vinelang.runtime.operators import element_kind, in_order_of
+from vinelang.runtime.signatures import OPERAND, Slot, verb
 from vinelang.runtime.values import SCALARS, Deferred, Kind, Pick, Unknown
 from vinelang.syntax import nodes
 from vinelang.verbs.slots import ON
@@ -32,30 +34,43 @@ _BY = Slot("by", "", (Kind.SELECTION, Kind.LIST), default=None, items=(Kind.SELE
     example="select -AAPL, -MSFT",
 )
 def select(call: Invocation, columns: list[Pick], on: Table) -> Table:
-    names = [name for name in _picked(columns, on.names()) if name in on.frame.columns]
+    from vinelang.data.tidy import columns_of, names_of
+
+    own = set(names_of(on.frame))
+    names = [name for name in _picked(columns, on.names()) if name in own]
     if not names:
         raise InputError("this leaves no columns", "keep at least one")
     dropped = {pick.first for pick in columns if pick.drop}
     benchmark = None if on.benchmark is None or on.benchmark.name in dropped else on.benchmark
-    return on.changed(on.frame[names], benchmark=benchmark)
+    return on.changed(columns_of(on.frame, names), benchmark=benchmark)
+
+
+_CONDITION = Slot("condition", "A comparison of columns.", (Kind.COLUMN, Kind.TRUTH), positional=True)
+
+
+def _check_filter(call: Invocation, condition: Deferred | Unknown, on: Any) -> None:
+    if isinstance(on, Unknown) and isinstance(condition, Deferred):
+        condition.evaluate(condition.node, _CONDITION)
 
 
 @verb(
     "Keep the rows where a condition is true. A row where it is missing goes.",
-    Slot("condition", "A comparison of columns.", (Kind.COLUMN, Kind.TRUTH), positional=True),
+    replace(_CONDITION, deferred=True),  # or each stage would work it out again
     ON,
+    verify=_check_filter,
     gives=Kind.TABLE,
     by_row=True,
     example="filter date >= 2005-01-01 and AAPL > 0",
 )
-def filter_(call: Invocation, condition: Any, on: Table) -> Table:
-    if element_kind(condition) is not Kind.TRUTH:
+def filter_(call: Invocation, condition: Deferred, on: Table) -> Table:
+    marks = condition.evaluate(condition.node, _CONDITION)
+    if element_kind(marks) is not Kind.TRUTH:
         raise InputError("the condition is not true or false", "write a comparison, such as `age > 40`")
-    keep = as_column(condition, on).fillna(False).to_numpy(bool)
-    if not keep.any():
+    keep = as_column(marks, on).to_numpy(bool, na_value=False).nonzero()[0]
+    if not len(keep):
         raise InputError("no row meets the condition", "`show` the table to see what its columns hold")
-    benchmark = None if on.benchmark is None else on.benchmark[keep]
-    return on.changed(on.frame[keep], f"Kept {keep.sum():,} of {len(keep):,} rows", benchmark=benchmark)
+    benchmark = None if on.benchmark is None else on.benchmark.take(keep)
+    return on.changed(on.frame.take(keep), f"Kept {len(keep):,} of {len(on.frame):,} rows", benchmark=benchmark)
 
 
 @verb(
@@ -112,26 +127,39 @@ def _check_transform(call: Invocation, expression: Deferred | Unknown, on: Any) 
 def transform(call: Invocation, expression: Deferred, on: Table) -> Table:
     import pandas as pd
 
+    from vinelang.data.tidy import frame_like
+    from vinelang.results.blockwise import Block
+
+    def rewritten(it: pd.Series, position: int) -> pd.Series:
+        previous = old.iloc[:, position - 2] if position > 1 else as_column(float("nan"), on)
+        return as_column(
+            expression.evaluate(expression.node, _NUMBERS, it=it, previous=previous, position=position), on
+        )
+
+    def shared(node: nodes.Node) -> Any:
+        value = expression.evaluate(node, OPERAND)
+        return as_column(value, on) if isinstance(value, pd.Series) else value
+
     old = on.frame.select_dtypes("number")
     if old.shape[1] == 0:
         raise InputError("the table has no columns of numbers", "`show` it to see what its columns hold")
-    new = {}
-    previous = as_column(float("nan"), on)
-    for position, (name, it) in enumerate(old.items(), 1):
-        value = expression.evaluate(expression.node, _NUMBERS, it=it, previous=previous, position=position)
-        new[name], previous = as_column(value, on), it
-    first = old.columns[0]
-    if new[first].isna().all() and old[first].notna().any():
+    first = old.iloc[:, 0]
+    if rewritten(first, 1).isna().all() and first.notna().any():  # this also brings out the expression's faults
         hint = "`previous` is missing there; write `if(position == 1, it, ...)`, or drop the column"
-        call.warn(f"the first column, {first}, is now empty", hint)
-    frame = pd.DataFrame({name: new.get(name, column) for name, column in on.frame.items()})
+        call.warn(f"the first column, {first.name}, is now empty", hint)
+    values = Block(old.to_numpy(float), shared, call.definitions).rewritten(expression.node)
+    if values is None:
+        frame = pd.DataFrame({name: rewritten(it, position) for position, (name, it) in enumerate(old.items(), 1)})
+    else:
+        frame = frame_like(old, values)
+    if old.shape != on.frame.shape:
+        frame = pd.concat([frame, on.frame.drop(columns=old.columns)], axis="columns")[on.frame.columns]
     benchmark = on.benchmark
     if benchmark is not None:  # so that excess returns are compared with excess returns
-        value = expression.evaluate(expression.node, _NUMBERS, it=benchmark, previous=previous, position=len(new) + 1)
-        benchmark = as_column(value, on).astype(float).rename(benchmark.name)
+        benchmark = rewritten(benchmark, old.shape[1] + 1).astype(float).rename(benchmark.name)
     table = on.changed(frame, altered=on.holds is not None, truth=None, benchmark=benchmark)
     sources = columns_read(expression.node, on)
-    for name in new if sources else ():
+    for name in old.columns if sources else ():
         table = table.traced(name, {name, *sources})
     return table
 
@@ -162,24 +190,51 @@ def join(call: Invocation, other: Table, by: Any, on: Table) -> Table:
     )
 
 
+def _group_keys(by: Deferred) -> Iterator[tuple[str | None, Any]]:
+    """Picks of columns; or the `year` or `month` of a date, with that name."""
+    is_list = isinstance(by.node, nodes.List) and not any(isinstance(item, nodes.Pair) for item in by.node.items)
+    items = by.node.items if isinstance(by.node, nodes.List) and is_list else (by.node,)
+    for item in items:
+        if isinstance(item, nodes.Call) and item.callee.text in ("year", "month"):
+            yield item.callee.text, by.evaluate(item, NEW_COLUMN)
+        else:
+            yield None, by.evaluate(item, _BY)
+
+
+def _check_summarize(call: Invocation, by: Any, on: Any, **_figures: Any) -> None:
+    if isinstance(on, Unknown) and isinstance(by, Deferred):
+        list(_group_keys(by))
+
+
 @verb(
     "Figures for the whole table or for each group, as a result table.",
-    replace(_BY, doc="The columns whose values make the groups."),
+    replace(_BY, doc="The columns whose values make the groups, or the `year` or `month` of one.", deferred=True),
     ON,
     extra=replace(NEW_COLUMN, doc="A figure and its expression, as `name=mean(column)`."),
+    verify=_check_summarize,
     gives=Kind.RESULT_TABLE,
     by_row=True,
-    example="derive year=year(date)\nsummarize average=mean(AAPL) weeks=count() by=year",
+    example="summarize average=mean(AAPL) weeks=count() by=year(date)",
 )
-def summarize(call: Invocation, by: Any, on: Table, extras: dict[str, Deferred]) -> Any:
+def summarize(call: Invocation, by: Deferred | None, on: Table, extras: dict[str, Deferred]) -> Any:
     from vinelang.data.grouping import Groups
 
-    groups = Groups({name: on.column(name) for name in _picked(by or [], on.names())}, len(on.frame))
-    table = replace(on, groups=groups.codes)
-    for name, expression in extras.items():
+    keys: dict[str, Any] = {}
+    for part, run in groupby(_group_keys(by) if by else (), key=itemgetter(0)):
+        values = [value for _, value in run]
+        if part is None:
+            keys |= {name: on.column(name) for name in _picked([each for each in values if each], on.names())}
+        elif part in keys or len(values) > 1:
+            raise InputError(f"two keys would be named `{part}`", "`derive` one of them under another name first")
+        else:
+            keys[part] = as_column(values[0], on)
+    groups = Groups(keys, len(on.frame))
+    table = replace(on, groups=groups)
+    for position, (name, expression) in enumerate(extras.items(), 1):
         column = as_column(expression.evaluate(expression.node, NEW_COLUMN, table), table)
         groups.add(name, column)
-        if name not in on.names():  # after `x=mean(x)`, `sd(x)` must still mean the column
+        # Later figures may use this one; but after `x=mean(x)`, `sd(x)` must still mean the column.
+        if name not in on.names() and position < len(extras):
             frame = table.frame.copy(deep=False)
             frame[name] = column
             table = table.changed(frame)
@@ -215,7 +270,7 @@ def as_column(value: Any, table: Table) -> Any:
     import pandas as pd
 
     if isinstance(value, pd.Series):
-        return aligned(table.frame.index.to_series(), value)[1]
+        return in_order_of(table.frame.index, value)
     return pd.Series(value, table.frame.index)
 
 

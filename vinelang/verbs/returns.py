@@ -76,7 +76,7 @@ def returns(
         )
     frequency = on.frequency if on.holds and every is None else made.frequency
     return on.changed(
-        made.frame.drop(columns=benchmark or []),
+        made.frame if benchmark is None else made.frame.drop(columns=benchmark),
         *made.notes,
         holds=kind,
         frequency=replace(frequency, per_year=per_year or frequency.per_year),

@@ -6,6 +6,7 @@ chooses a market file's price field, and `columns` gives each column its type.
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 
 import pandas as pd
@@ -17,7 +18,7 @@ from vinelang.data.reading.columns import settled_dates, typed_frame
 from vinelang.data.reading.grid import Grid, sample
 from vinelang.data.reading.layout import Block, find_block
 from vinelang.data.reading.options import EVERY_FIELD, Options, Remarks
-from vinelang.data.tidy import is_dated, tidy
+from vinelang.data.tidy import is_dated, names_of, tidy
 from vinelang.errors import InputError, counted, listing
 
 __all__ = ["Options", "Remarks", "read_table", "read_tables"]
@@ -48,14 +49,16 @@ def _source(path: Path, options: Options, remarks: Remarks) -> tuple[Block | pd.
     """The file's cells, and whether they are just as `save` left them. The content tells the format."""
     if block := large_files.clean_block(path, options):
         return block, False
+    if options.sheet is None and typed_files.is_parquet(path):
+        return typed_files.read_parquet(pa.OSFile(os.fsencode(path)))
     content = unpacking.unpacked(path)
     if content.startswith((unpacking.ZIP, _OLD_EXCEL)):
         sheet = workbooks.read_sheet(content, options.sheet, remarks)
         return (find_block(sheet, options.table, remarks), False) if isinstance(sheet, Grid) else (sheet, True)
     if options.sheet is not None:
         raise InputError("it is no workbook, so it has no sheets", "drop `sheet=`", about="sheet")
-    if content.startswith(b"PAR1"):
-        return typed_files.read_parquet(content)
+    if content.startswith(typed_files.PARQUET):
+        return typed_files.read_parquet(pa.BufferReader(content))
     if unpacking.plain_name(path).suffix.lower() == ".json":
         return typed_files.read_json(content), False
     grid = delimited.read_grid(delimited.as_utf8(content, options.encoding, remarks), remarks)
@@ -66,7 +69,7 @@ def _table(source: Block | pd.DataFrame, stem: str, options: Options, remarks: R
     if isinstance(source, Block) and source.has_dates_across and not options.of_assets and options.field != EVERY_FIELD:
         remarks.notes.append("One column per date, turned into a row per date")
         source = source.transposed()
-    names, assets = (source.names, source.assets) if isinstance(source, Block) else (list(source), None)
+    names, assets = (source.names, source.assets) if isinstance(source, Block) else (names_of(source), None)
     if assets is None and not options.of_assets and options.field != EVERY_FIELD:
         names, assets = series.levels_in_names(names)
     if assets is None:
@@ -83,7 +86,7 @@ def _table(source: Block | pd.DataFrame, stem: str, options: Options, remarks: R
         return tidy(frame, find_dates=False)
     if choice.is_long:
         frame = series.widened(frame, remarks)
-    _refuse_repeated(list(frame.columns))
+    _refuse_repeated(names_of(frame))
     place = source.place if isinstance(source, Block) else _row
     if options.field == EVERY_FIELD:
         return tidy(frame)
@@ -109,6 +112,8 @@ def _all_named(frame: pd.DataFrame, remarks: Remarks) -> pd.DataFrame:
     if not first.name and first.dtype.kind == "i" and frame.shape[1] > 1 and first.is_unique and first.min() in (0, 1):
         remarks.notes.append("Left out the unnamed column of row numbers")
         frame = frame.iloc[:, 1:]
+    if "" not in frame.columns:
+        return frame
     names = [name or f"column{position}" for position, name in enumerate(frame.columns, 1)]
     if not frame.columns[0] and first.dtype.kind == "M" and "date" not in names:
         names[0] = "date"
@@ -120,11 +125,12 @@ def _all_named(frame: pd.DataFrame, remarks: Remarks) -> pd.DataFrame:
 def _with_dates(frame: pd.DataFrame, options: Options, remarks: Remarks) -> pd.DataFrame:
     """In a file with types, dates may still be text or digits."""
     frame = frame.copy(deep=False)
-    for position, (name, column) in enumerate(frame.items()):
-        is_digits = column.dtype.kind == "i" and (is_time_name(name) or hints_at_dates(name))
-        if name in options.text or not (is_digits or column.dtype == "str"):
+    for position, (name, dtype) in enumerate(zip(names_of(frame), frame.dtypes.tolist(), strict=True)):
+        is_digits = dtype.kind == "i" and (is_time_name(name) or hints_at_dates(name))
+        if name in options.text or not (is_digits or (dtype.kind == "O" and dtype == "str")):
             continue
-        cells = pa.chunked_array([pa.array(column.tolist(), from_pandas=True).cast(pa.string())])
+        column = frame.iloc[:, position]
+        cells = pa.table({name: column}).column(0).cast(pa.string())
         found = dates.readings(name, cells, sample(cells), is_first=position == 0, form=options.dates)
         if found and found[0].dates.count() == column.count():
             reading = settled_dates(name, found, set(), cells, _row)

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from vinelang.data.naming import asset_column, is_id_name, is_time_name
 from vinelang.data.reading import dates, labels, numerals
-from vinelang.data.reading.grid import Cells, flags, matches, sample, without
+from vinelang.data.reading.grid import Cells, flags, matches, sample, to_frame, without
 from vinelang.data.reading.layout import Block
 from vinelang.data.reading.options import Options, Remarks
 from vinelang.data.reading.vocabulary import ALL_GAPS, ASSET_NAMES, GAPS, TICKER_NAMES, field_key
@@ -69,8 +69,7 @@ class _Typist:
         self._finish_dates()
         self._finish_numbers()
         columns = [self.done[at] if at in self.done else self._text(at) for at in positions]
-        frame = pa.table(columns, names=list(map(str, positions))).to_pandas(pa.system_memory_pool())
-        return frame.set_axis([labels.unguarded(name) for name in self.block.names], axis="columns")
+        return to_frame(columns, [labels.unguarded(name) for name in self.block.names])
 
     def _is_label(self, at: int) -> bool:
         name = self.block.names[at]
@@ -81,9 +80,12 @@ class _Typist:
 
     def _sort(self, at: int) -> None:
         name, cells = self.block.names[at], self.block.columns[at]
-        if cells.type == pa.float64():
+        if cells.type != pa.string():  # typed as it was read
             self.cells[at] = self.done[at] = cells
-            self.marks.add(".")
+            if pa.types.is_floating(cells.type):
+                self.marks.add(".")
+            elif pa.types.is_timestamp(cells.type):
+                self.dated[at] = [dates.Reading(dates.ISO, pd.Series())]
             return
         if self._is_label(at):
             return
@@ -136,6 +138,9 @@ class _Typist:
         forms: dict[str, list[str]] = {}
         for at, found in self.dated.items():
             name, cells = self.block.names[at] or "date", self.cells[at]
+            if at in self.done:
+                forms.setdefault(found[0].form, []).append(name)
+                continue
             unread = found[0].dates.isna().to_numpy()
             if unread.sum() > cells.null_count:
                 cells = self._without_gaps(cells)[0]

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from vinelang.data.naming import hints_at_dates, is_id_name, is_time_name
 from vinelang.data.reading.grid import LONGEST_VALUE, Cells
@@ -28,7 +29,9 @@ DATE_SHAPE = rf"(?:{_WEEKDAY})?(?:{_DAY})(?:(?:T|,? +){_CLOCK}(?:{_ZONE})?)?|{_P
 _is_shaped = re.compile(DATE_SHAPE).fullmatch
 _is_period = re.compile(_PERIOD).fullmatch
 
-_DAY_FORMATS = ("%Y-%m-%d", "%d-%m-%Y", "%m-%d-%Y", "%d-%b-%Y", "%b-%d-%Y", "%Y-%b-%d")
+ISO = "%Y-%m-%d"
+_YEAR_ONE = np.datetime64("0001-01-01", "us").astype(np.int64)
+_DAY_FORMATS = (ISO, "%d-%m-%Y", "%m-%d-%Y", "%d-%b-%Y", "%b-%d-%Y", "%Y-%b-%d")
 _SHORT_FORMATS = ("%d-%m-%y", "%m-%d-%y", "%y-%m-%d", "%d-%b-%y", "%b-%d-%y")
 _PERIOD_FORMATS = ("%Y-%m", "%m-%Y", "%b-%Y", "%Y-%b", "%b-%y")
 _COUNTS = (  # the range, the unit and the origin of dates written as a count
@@ -64,12 +67,18 @@ def readings(name: str, cells: Cells, some: list[str], *, is_first: bool, form: 
         return _from_digits(name, cells, some, is_axis and (is_first or "dat" in name.lower()))
     if _is_period(shaped[0]) and not (is_axis or hints_at_dates(name)):
         return []
-    if len(shaped[0]) >= len("2024-01-31"):
-        with suppress(pa.ArrowInvalid):
-            dates = cells.cast(pa.timestamp("us")).to_pandas()
-            if dates.min().year > 0:
-                return [Reading("%Y-%m-%d", dates)]
+    if len(shaped[0]) >= len("2024-01-31") and (moments := as_iso(cells)) is not None:
+        return [Reading(ISO, moments.to_pandas())]
     return _from_text(name, cells, shaped[0])
+
+
+def as_iso(cells: Cells) -> Cells | None:
+    """The quick way, for dates that a program wrote."""
+    with suppress(pa.ArrowInvalid):
+        moments = cells.cast(pa.timestamp("us"))
+        if (pc.min(moments).value or 0) >= _YEAR_ONE:
+            return moments
+    return None
 
 
 def has_zone(some: list[str]) -> bool:

@@ -12,7 +12,7 @@ import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from vinelang.data.reading import limits
-from vinelang.data.reading.grid import Cells, Grid, trimmed
+from vinelang.data.reading.grid import Grid, trimmed
 from vinelang.data.reading.options import Remarks
 from vinelang.errors import InputError
 
@@ -82,28 +82,28 @@ def _rectangle(content: bytes, separator: str, width: int) -> Grid | None:
     quoted = b'"' in content
     if quoted and (content.count(b'"') % 2 or f'{separator} "'.encode() in content):
         return None
-    columns = even_columns(pa.BufferReader(content), separator, [pa.string()] * width, multiline=quoted)
-    return None if columns is None else Grid([trimmed(column) for column in columns], separator)
+    table = even_table(content, separator, [pa.string()] * width, multiline=quoted)
+    return None if table is None else Grid([trimmed(column) for column in table.columns], separator)
 
 
-def even_columns(
-    source: pa.NativeFile, separator: str, types: list[pa.DataType], *, skip_rows: int = 0, multiline: bool = False
-) -> list[Cells] | None:
+def piece_size(width: int) -> int:
+    """The bytes to parse at once: few enough for the processor's cache, but with many cells of each column."""
+    return min(max(1 << 21, width << 13), 1 << 25)
+
+
+def even_table(content: bytes, separator: str, types: list[pa.DataType], *, multiline: bool = False) -> pa.Table | None:
     """None if a row has another length, or a cell another type."""
     names = [str(position) for position in range(len(types))]
+    size = 2 * piece_size(len(types))
     try:
-        with source:
-            return arrow_csv.read_csv(
-                source,
-                arrow_csv.ReadOptions(
-                    column_names=names, skip_rows=skip_rows, block_size=min(max(1 << 21, len(names) << 13), 1 << 25)
-                ),
-                arrow_csv.ParseOptions(delimiter=separator, newlines_in_values=multiline, ignore_empty_lines=False),
-                arrow_csv.ConvertOptions(
-                    column_types=dict(zip(names, types, strict=True)), null_values=[""], strings_can_be_null=True
-                ),
-                memory_pool=pa.system_memory_pool(),  # Arrow's own maps far more fresh pages
-            ).columns
+        return arrow_csv.read_csv(
+            pa.BufferReader(content),
+            arrow_csv.ReadOptions(column_names=names, block_size=size, use_threads=len(content) > size),
+            arrow_csv.ParseOptions(delimiter=separator, newlines_in_values=multiline, ignore_empty_lines=False),
+            arrow_csv.ConvertOptions(
+                column_types=dict(zip(names, types, strict=True)), null_values=[""], strings_can_be_null=True
+            ),
+        )
     except pa.ArrowInvalid:
         return None
 

@@ -9,6 +9,7 @@ from itertools import zip_longest
 from typing import TypeAlias
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
@@ -54,7 +55,8 @@ class Grid:
 
     def rows(self, numbers: Sequence[int] | Integers) -> list[list[str]]:
         first, count = int(numbers[0]), int(numbers[-1] - numbers[0]) + 1
-        table = self._table.slice(first, count).take(np.asarray(numbers) - first)
+        table = self._table.slice(first, count)
+        table = table if count == len(numbers) else table.take(np.asarray(numbers) - first)
         columns = [column.to_pylist() for column in table.columns]
         return [[cell or "" for cell in row] for row in zip(*columns, strict=True)]
 
@@ -100,6 +102,12 @@ def flags(marks: Cells) -> NDArray[np.bool_]:
 
 def matches(cells: Cells, pattern: str) -> NDArray[np.bool_]:
     return flags(pc.match_substring_regex(cells, f"^(?:{pattern})$"))
+
+
+def to_frame(columns: Sequence[object], names: list[str]) -> pd.DataFrame:
+    """With the columns of each type in one block. Names may repeat."""
+    table = pa.table(list(columns), names=list(map(str, range(len(names)))))
+    return table.to_pandas().set_axis(names, axis="columns")
 
 
 def sample(cells: Cells, size: int = 48) -> list[str]:

@@ -20,8 +20,8 @@ from vinelang.data.reading.vocabulary import ALL_GAPS, FIELDS, TOTAL, UNIT, fiel
 from vinelang.errors import InputError, counted, listing
 
 _HEAD_ROWS, _FOOT_ROWS, _COLUMNS_JUDGED, _MOST_TABLES = 80, 40, 24, 100
-_VALUE_SHAPE = f"{NUMBER_SHAPE}|{DATE_SHAPE}"
-_has_value_shape = re.compile(_VALUE_SHAPE).fullmatch
+VALUE_SHAPE = f"{NUMBER_SHAPE}|{DATE_SHAPE}"
+_has_value_shape = re.compile(VALUE_SHAPE).fullmatch
 _is_date = re.compile(rf"{DATE_SHAPE}|(?:19|20)\d\d[01]\d(?:[0-3]\d)?").fullmatch
 _is_prose = re.compile(r"[#*`(©=-].*|.*:( .*)?|(\S+ +){2}.*|end", re.IGNORECASE | re.DOTALL).fullmatch
 
@@ -280,7 +280,7 @@ def _next_table(grid: Grid, rows: Integers, head: _Head) -> int:
     named = np.zeros(len(starts), dtype=bool)
     for at in head.valued:
         cells, below = (grid.columns[at].take(pa.array(rows[starts + step])) for step in (0, 1))
-        valued |= [matches(cells, _VALUE_SHAPE), matches(below, _VALUE_SHAPE)]
+        valued |= [matches(cells, VALUE_SHAPE), matches(below, VALUE_SHAPE)]
         named |= matches(cells, r".*\pL.*") & ~matches(cells, "(?i)n/?a|null|nan|#.*") & (at > 0)
     headers = starts[named & ~valued[0] & valued[1]]
     if not len(headers):

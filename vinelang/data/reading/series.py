@@ -10,11 +10,12 @@ from itertools import takewhile
 import numpy as np
 import pandas as pd
 
+from vinelang.data import gaps
 from vinelang.data.naming import is_id_name, is_time_name
 from vinelang.data.reading import limits
 from vinelang.data.reading.options import EVERY_FIELD, Remarks
 from vinelang.data.reading.vocabulary import ASSET_NAMES, FIELDS, PRICE_FIELDS, TICKER_NAMES, VALUE_NAMES, field_key
-from vinelang.data.tidy import holds_records, is_dated, is_numeric, time_axis
+from vinelang.data.tidy import holds_records, is_dated, is_numeric, kinds_of, time_axis
 from vinelang.errors import InputError, counted, day, listing, suggestion
 
 _SURE_NAMES = ("ticker", "symbol", "permno", "close", "adjclose", "obsvalue")
@@ -145,11 +146,13 @@ def _two_values(name: object, date: pd.Timestamp, values: pd.Series, where: str 
 
 def one_row_per_date(frame: pd.DataFrame, place: Callable[[int], str], remarks: Remarks) -> pd.DataFrame:
     """Drops a row that only repeats another, and refuses one that contradicts it."""
-    times = [name for name, dtype in frame.dtypes.items() if dtype.kind == "M" and is_time_name(name)]
+    kinds = kinds_of(frame)
+    times = [name for name, kind in kinds.items() if kind == "M" and is_time_name(name)]
     if len(times) == 2 and frame[times[0]].equals(frame[times[1]]):
         frame = frame.drop(columns=times[1])  # the same dates, spelt another way
+        del kinds[times[1]]
     name = time_axis(frame)
-    if name is None or holds_records(frame) or any(dtype.kind not in "iuf" for dtype in frame.dtypes.drop(name)):
+    if name is None or holds_records(frame) or any(kinds[each] not in "iuf" for each in kinds if each != name):
         return frame
     dates = frame[name]
     again = dates.duplicated() & dates.notna()
@@ -172,7 +175,7 @@ def one_row_per_date(frame: pd.DataFrame, place: Callable[[int], str], remarks: 
 def without_gap_codes(frame: pd.DataFrame, remarks: Remarks) -> pd.DataFrame:
     """Data libraries write -99.99 or -999 for a gap. Among other large losses, it is a number."""
     numbers = frame.select_dtypes("number")
-    lows = pd.Series(np.fmin.reduce(numbers.to_numpy(float), initial=np.inf), numbers.columns)
+    lows = pd.Series(gaps.lowest(numbers.to_numpy(float)), numbers.columns)
     for name in lows.index[lows.isin(_GAP_CODES)]:
         rest = frame[name].mask(frame[name].isin(_GAP_CODES))
         if not rest.min() < -100:

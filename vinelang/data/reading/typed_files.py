@@ -3,28 +3,40 @@
 from __future__ import annotations
 
 import json
+from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from vinelang.data.reading import limits
+from vinelang.data.reading.grid import Cells, to_frame
 from vinelang.data.reading.unpacking import damage_as
 from vinelang.data.reading.vocabulary import OUR_MARK
 from vinelang.errors import InputError
 
+PARQUET = b"PAR1"
 _EXACT_IN_A_FLOAT = 2**53
 
 
-def read_parquet(content: bytes) -> tuple[pd.DataFrame, bool]:
+def is_parquet(path: Path) -> bool:
+    """Only an ordinary file can be looked into; a pipe would lose what is read."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as stream:
+        return stream.read(len(PARQUET)) == PARQUET
+
+
+def read_parquet(source: pa.NativeFile) -> tuple[pd.DataFrame, bool]:
     """The frame, and whether `save` wrote it."""
     from pyarrow import parquet
 
-    with damage_as("Parquet file"):
-        file = parquet.ParquetFile(pa.BufferReader(content))
+    with source, damage_as("Parquet file"):
+        file = parquet.ParquetFile(source)
         about = file.metadata
         limits.check_shape(about.num_rows, about.num_columns)
         stored = sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups))
-        limits.check_size(max(stored, about.num_rows * about.num_columns), len(content))
+        limits.check_size(max(stored, about.num_rows * about.num_columns, source.size()), source.size())
         table = file.read()
         table.validate(full=True)
         if OUR_MARK.encode() in (table.schema.metadata or {}):
@@ -34,7 +46,7 @@ def read_parquet(content: bytes) -> tuple[pd.DataFrame, bool]:
         names = [*index, *(name for name in table.column_names if name not in index)]
         table = table.select(names) if index else table
         columns = [_plain(name, column) for name, column in zip(names, table.columns, strict=True)]
-        frame = pd.concat(columns, axis="columns").set_axis(names, axis="columns")
+        frame = to_frame(columns, names)
     for name in index:
         if name.startswith("__index_level"):
             is_count = frame[name].dtype.kind == "i"
@@ -42,21 +54,24 @@ def read_parquet(content: bytes) -> tuple[pd.DataFrame, bool]:
     return frame, False
 
 
-def _plain(name: str, column: pa.ChunkedArray) -> pd.Series:
+def _plain(name: str, column: Cells) -> Cells:
+    """As floats, 64-bit integers, local times, flags or text."""
+    if column.type in (pa.float64(), pa.bool_()):
+        return column
     if pa.types.is_dictionary(column.type):
-        column = column.cast(column.type.value_type)
+        return _plain(name, column.cast(column.type.value_type))
     if pa.types.is_nested(column.type):
         raise InputError(f"the cells of `{name}` hold lists or records", "export one plain value per cell")
     if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
-        return column.to_pandas(date_as_object=False).dt.tz_localize(None).dt.as_unit("us")
+        return pa.chunked_array([column.to_pandas(date_as_object=False).dt.tz_localize(None).dt.as_unit("us")])
     if pa.types.is_decimal(column.type) or pa.types.is_integer(column.type):
         if column.type in (pa.int64(), pa.int32()) and not column.null_count:
-            return column.cast(pa.int64()).to_pandas()
-        numbers = column.cast(pa.string()).cast(pa.float64()).to_pandas()
-        return column.cast(pa.string()).to_pandas() if numbers.abs().max() >= _EXACT_IN_A_FLOAT else numbers
-    if pa.types.is_floating(column.type) or pa.types.is_null(column.type):
-        return column.cast(pa.float64()).to_pandas()
-    return (column if pa.types.is_boolean(column.type) else column.cast(pa.string())).to_pandas()
+            return column.cast(pa.int64())
+        digits = column.cast(pa.string())
+        numbers = digits.cast(pa.float64())
+        return digits if (pc.max(pc.abs(numbers)).as_py() or 0) >= _EXACT_IN_A_FLOAT else numbers
+    is_float = pa.types.is_floating(column.type) or pa.types.is_null(column.type)
+    return column.cast(pa.float64() if is_float else pa.large_string())
 
 
 def read_json(content: bytes) -> pd.DataFrame:
@@ -66,10 +81,10 @@ def read_json(content: bytes) -> pd.DataFrame:
             raise InputError("it is not a list of records", 'write one object per row: [{"date": ..., "AAPL": ...}]')
         names = list(dict.fromkeys(name for record in records for name in record))
         limits.check_shape(len(records), len(names))
-        return pd.DataFrame({name: _json_column(name, [each.get(name) for each in records]) for name in names})
+        return to_frame([_json_column(name, [each.get(name) for each in records]) for name in names], names)
 
 
-def _json_column(name: str, values: list[object]) -> pd.Series:
+def _json_column(name: str, values: list[object]) -> Cells:
     try:
         return _plain(name, pa.chunked_array([pa.array(values)]))
     except (pa.ArrowException, OverflowError):

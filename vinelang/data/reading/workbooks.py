@@ -64,7 +64,8 @@ def _chosen(sheets: Sheets, wanted: str | int | None) -> str:
 
 
 def _has_table(rows: Iterable[list[Any]]) -> bool:
-    return sum(sum(value not in (None, "") for value in row) > 1 for row in islice(rows, 100)) > 1
+    wide = (row for row in islice(rows, 100) if sum(value not in (None, "") for value in row) > 1)
+    return len(list(islice(wide, 2))) == 2
 
 
 def _modern_sheets(content: bytes) -> tuple[Sheets, bool]:
@@ -88,9 +89,10 @@ def _modern_rows(sheet: Any) -> Iterator[list[Any]]:
 
 def _shown(cell: Any) -> Any:
     """A policy number may owe its leading zeros to the cell's format."""
-    if type(cell.value) is int and re.fullmatch("00+", cell.number_format):
-        return str(cell.value).zfill(len(cell.number_format))
-    return cell.value
+    value = cell.value
+    if type(value) is int and cell.has_style and re.fullmatch("00+", cell.number_format):
+        return str(value).zfill(len(cell.number_format))
+    return value
 
 
 def _old_sheets(content: bytes) -> Sheets:
@@ -114,7 +116,8 @@ def _old_sheets(content: bytes) -> Sheets:
 def _spelt(value: Any) -> str:
     if isinstance(value, float):
         # A fourth decimal keeps 1.234 from being taken for thousands.
-        return re.sub(r"(\.\d{3})$", r"\g<1>0", repr(value).removesuffix(".0"))
+        text = repr(value)
+        return f"{text}0" if text[-4:-3] == "." else text.removesuffix(".0")
     if isinstance(value, datetime):
         return day(value)
     return "" if value is None else str(value)
