@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from vinelang.estimation import regression, settings
+from vinelang.estimation import settings
+from vinelang.estimation.batches import robust_regressions
 from vinelang.estimation.marginals import standardise
 from vinelang.estimation.partials import edge_problems
 from vinelang.estimation.structures import tree_edges, vine_matrix
@@ -33,10 +34,8 @@ def edge_objectives(estimator: str) -> Callable:
         for tree in range(1, x.shape[1]):
             problems = edge_problems(tree_edges(matrix, tree))
             unit = spread[problems[:, -1]]
-            if estimator == "LTS":
-                found += list(regression.lts_regressions(variables, problems, settings.LTS(), 0).objectives * unit**2)
-            else:
-                found += list(regression.mm_regressions(variables, problems, settings.MM(), 0).scales * unit)
+            fits = robust_regressions(variables, problems, getattr(settings, estimator)(), 0)
+            found += list(fits.objectives * unit ** (2 if estimator == "LTS" else 1))
         return np.log(found)
 
     return answer

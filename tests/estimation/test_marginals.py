@@ -14,7 +14,7 @@ def test_order_statistics_equal_brute_force(n, decimals):
     values = np.random.default_rng(n).standard_t(2, n).round(decimals)
     ordered = np.sort(values)
     distances = sorted(abs(a - b) for a, b in combinations(values, 2))
-    assert quartile_distance(ordered) == distances[comb(n // 2 + 1, 2) - 1]
+    assert quartile_distance(ordered, np.empty(2 * n)) == distances[comb(n // 2 + 1, 2) - 1]
     assert median_deviation(ordered) == np.median(np.abs(values - np.median(values)))
     assert [kth_smallest(values.copy(), k) for k in range(n)] == ordered.tolist()
 

@@ -65,7 +65,7 @@ def test_a_singular_sample_covariance_names_the_combination(x):
         ({"truncate": 3}, "3 trees needs at least 9 rows.*truncate=auto"),
         ({"truncate": -1}, "cannot be truncated"),
         ({"scale": "madd"}, "did you mean `mad`"),
-        ({"location": "mode"}, "not a location"),
+        ({"location": "mode"}, "`location` cannot be 'mode'.*median, mean"),
     ],
 )
 def test_bad_options(x, options, message):

@@ -5,8 +5,9 @@ import pytest
 from scipy.optimize import brentq, minimize
 
 from vinelang.errors import InputError
+from vinelang.estimation.batches import Regressor, robust_regressions
 from vinelang.estimation.marginals import standardise
-from vinelang.estimation.regression import Regressor, fit_lts, fit_mm, lts_regressions
+from vinelang.estimation.regression import fit_lts, fit_mm
 from vinelang.estimation.settings import LTS, MM
 
 either_fit = pytest.mark.parametrize("fit_to", [fit_lts, fit_mm])
@@ -51,7 +52,7 @@ def test_an_edge_regression_withstands_40_percent_of_leverage_outliers(distance)
         y = x.sum(axis=1) + rng.normal(size=200)
         x[:80] += distance
         variables = standardise(np.vstack([x.T, y]))[0]
-        assert not lts_regressions(variables, np.arange(20)[None], LTS(), seed).last_weights[:80].any()
+        assert not robust_regressions(variables, np.arange(20)[None], LTS(), seed).last_weights[:80].any()
 
 
 def test_scales_are_near_the_noise_on_normal_data():

@@ -6,11 +6,11 @@ import pytest
 
 from vinelang.data.benchmark_samples import barrow_wheel, contaminated
 from vinelang.errors import InputError
+from vinelang.estimation.batches import Regressor
 from vinelang.estimation.beam import best_joins
 from vinelang.estimation.marginals import standardise
 from vinelang.estimation.partials import edge_partials
 from vinelang.estimation.ranked_trees import RankedTrees
-from vinelang.estimation.regression import Regressor
 from vinelang.estimation.settings import LTS, Beam, Exact, Greedy, RVine, Selected
 from vinelang.estimation.vine import fit_vine
 

@@ -41,8 +41,12 @@ def refuse_constant_columns(x: Floats, names: Sequence[str]) -> None:
 def refuse_flat_columns(x: Floats, names: Sequence[str]) -> None:
     """A column that mostly holds one value looks riskless, and a portfolio would pile into it."""
     n = len(x)
-    # A value on more than half of the rows must be the middle one.
-    ties = (x == np.sort(x, axis=0)[n // 2]).sum(axis=0)
+    # A value on more than half of the rows is on two neighbours, or on both ends. It must be the middle value.
+    repeats = (x[1:] == x[:-1]).any(axis=0) | (x[0] == x[-1])
+    if not repeats.any():
+        return
+    suspects, ties = x[:, repeats], np.zeros(len(repeats), np.int64)
+    ties[repeats] = (suspects == np.sort(suspects, axis=0)[n // 2]).sum(axis=0)
     if (tied := 2 * ties > n).any():
         refuse_constant_columns(x, names)
         shares = named([f"{name} ({count / n:.0%})" for name, count in zip(names, ties, strict=True)], tied)
@@ -65,7 +69,8 @@ def pegged_columns(x: Floats, names: Sequence[str]) -> list[str]:
 
 
 def refuse_duplicates(correlation: Floats, names: Sequence[str]) -> None:
-    pairs = np.argwhere(np.triu(np.abs(correlation) > _DUPLICATE_CORRELATION, 1))
-    if len(pairs):
-        original, copy = (names[column] for column in pairs[0])
+    alike = np.abs(correlation) > _DUPLICATE_CORRELATION
+    np.fill_diagonal(alike, False)
+    if alike.any():
+        original, copy = (names[column] for column in np.argwhere(alike)[0])
         raise InputError(f"{copy} duplicates {original}: they are perfectly correlated", dropping([copy]))

@@ -32,13 +32,16 @@ def ewma(x: Floats, halflife: float, names: Sequence[str] | None = None) -> Scat
         raise InputError(f"a half-life of {halflife:g} rows is too short", "give a count of rows, such as 26")
     x, names = checked_table(x, names, x.shape[1] + 1, _METHOD)
     n, p = x.shape
-    weights = 0.5 ** (np.arange(n)[::-1] / halflife)
-    tied = np.flatnonzero(heaped(x.T, FEWEST_TIES)).tolist()
+    weights = np.exp2(np.arange(1 - n, 1) / halflife)
+    # A value with half of the weight has a quarter of it in the last two half-lives, where no row weighs more than 1.
+    ties = int(weights.sum() / 4)
+    recent = x[-int(min(2 * halflife + 1, n)) :] if ties > FEWEST_TIES else x
+    tied = np.flatnonzero(heaped(recent.T, max(ties, FEWEST_TIES))).tolist()
     refuse_heaps([names[column] for column in tied if _is_stale(x[:, column], weights)], _METHOD)
     scatter = weighted_scatter(x.T, weights)
     if not is_definite(correlation_of(scatter.covariance), NEARLY_SINGULAR):
         # The columns are at fault if equal weights fail too.
-        refuse_singular(weighted_scatter(x.T, np.ones(n)).covariance, names, f"{_METHOD} is singular")
+        refuse_singular(weighted_scatter(x.T).covariance, names, f"{_METHOD} is singular")
         raise InputError(
             f"a half-life of {halflife:g} rows leaves too few rows that count for {p} columns",
             "give a longer one",

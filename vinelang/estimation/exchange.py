@@ -9,7 +9,7 @@ import numpy as np
 from vinelang.estimation.arrays import Floats, Integers
 from vinelang.estimation.compiled import kernel
 from vinelang.estimation.least_squares import Regression
-from vinelang.estimation.lts_search import plain_int, whiten_block
+from vinelang.estimation.lts_search import whiten_block
 
 # Rows tried on each side: those that alone gain most by leaving, or cost least by joining.
 _CANDIDATES = 16
@@ -33,7 +33,7 @@ def _exchange(regression: Regression, determinant: bool) -> bool:
     weights, residuals, changes = regression.weights, regression.residuals, regression.scratch
     m, n = regression.design.shape
     whitened, leverages = np.empty((m if determinant else m - 1, n)), np.empty(n)
-    whiten_block(regression, plain_int(0), whitened, leverages)
+    whiten_block(regression, 0, whitened, leverages)
     total = 0.0
     for i in range(n):
         sign = 1 - 2 * weights[i]

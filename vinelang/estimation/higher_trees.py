@@ -23,26 +23,32 @@ def shrunk_vectors(centred: Floats, vine: PartialVine) -> Floats:
     # One more typical row, in case a heavily tied variable varies in one fold alone.
     floor = (centred**2).mean(axis=1)
 
-    def principal_axes(sample: Floats) -> tuple[Floats, Floats, Floats]:
+    def whitened_by(sample: Floats) -> tuple[Floats, Floats]:
         spread = np.sqrt(((sample**2).sum(axis=1) + floor) / (sample.shape[1] + 1))
         root = spread[:, None] * np.linalg.cholesky(truncated_correlation(sample, vine))
-        whitened = np.linalg.solve(root, sample)
-        variances, axes = np.linalg.eigh(whitened @ whitened.T)
-        return root, variances, axes
+        return root, np.asarray(np.linalg.solve(root, centred), np.float64)
 
+    # Axes that no row reaches come in an arbitrary rotation, so they must all be treated alike.
     held_out, folds = np.zeros(p), np.arange(n) % _FOLDS
     for fold in range(_FOLDS):
-        root, variances, axes = principal_axes(centred[:, folds != fold])
-        squares = ((axes.T @ np.linalg.solve(root, centred[:, folds == fold])) ** 2).sum(axis=1)
-        held_out += _share_among_null_axes(squares, variances) / n
-    root, variances, axes = principal_axes(centred)
-    return root @ axes * np.sqrt(_share_among_null_axes(_increasing(held_out), variances))
+        whitened = whitened_by(centred[:, folds != fold])[1]
+        axes, tested = _principal_axes(whitened[:, folds != fold]), whitened[:, folds == fold]
+        squares, null = ((axes.T @ tested) ** 2).sum(axis=1), p - axes.shape[1]
+        held_out[null:] += squares
+        held_out[:null] += max(np.vdot(tested, tested) - squares.sum(), 0) / max(null, 1)
+    root, whitened = whitened_by(centred)
+    axes, variances = _principal_axes(whitened), _increasing(held_out / n)
+    null = p - axes.shape[1]
+    rest = np.sqrt(variances[:null].sum() / max(null, 1))
+    return rest * root + root @ axes * (np.sqrt(variances[null:]) - rest) @ axes.T
 
 
-def _share_among_null_axes(values: Floats, variances: Floats) -> Floats:
-    """Axes that no row reaches come in an arbitrary rotation, so they must all be treated alike."""
-    null = variances <= _NULL * variances[-1]
-    return np.where(null, values[null].sum() / max(null.sum(), 1), values)
+def _principal_axes(sample: Floats) -> Floats:
+    """Those along which the sample varies, as columns in order of variance, from the smaller of its two products."""
+    wide = len(sample) > sample.shape[1]
+    variances, axes = np.linalg.eigh(sample.T @ sample if wide else sample @ sample.T)
+    kept = variances > _NULL * variances[-1]
+    return sample @ axes[:, kept] / np.sqrt(variances[kept]) if wide else axes[:, kept]
 
 
 def _increasing(values: Floats) -> Floats:

@@ -9,15 +9,15 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from vinelang.estimation.arrays import Singles
-from vinelang.estimation.compiled import kernel
 
 LANES = 16
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
@@ -97,21 +97,15 @@ def any_below(_: Any, left: Any, right: Any) -> Any:
 
 
 def _define_arithmetic(instruction: str, *operators: Callable[[Any, Any], Any]) -> None:
-    @_instruction
-    def apply(_: Any, left: Any, right: Any) -> Any:
-        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            return getattr(builder, instruction)(*arguments, flags=("contract",))
+    def result_type(left: Any, right: Any) -> Any:
+        return _vector if left == right == _vector else None
 
-        return _vector(_vector, _vector), emit
-
-    def on_vectors(left: Any, right: Any) -> Any:
-        return apply(left, right)
-
-    def implementation(left: Any, right: Any) -> Any:
-        return on_vectors if left == right == _vector else None
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return getattr(builder, instruction)(*arguments, flags=("contract",))
 
     for python_operator in operators:
-        overload(python_operator)(implementation)
+        type_callable(python_operator)(lambda _: result_type)
+        lower_builtin(python_operator, _VectorType, _VectorType)(emit)
 
 
 _define_arithmetic("fadd", operator.add, operator.iadd)
@@ -120,9 +114,9 @@ _define_arithmetic("fmul", operator.mul)
 _define_arithmetic("fdiv", operator.truediv)
 
 
-@kernel
-def vectors(rows: int) -> Singles:
-    """An unset array of vectors, aligned so that none straddles two cache lines."""
-    memory = np.empty((rows + 1) * LANES, np.float32)
-    skip = -np.int64(memory.ctypes.data // 4) % LANES
-    return memory[skip : skip + rows * LANES].reshape(rows, LANES)
+def vectors(*counts: int) -> list[Singles]:
+    """Unset arrays of so many vectors each, aligned so that no vector straddles two cache lines."""
+    memory = np.empty((sum(counts) + 1) * LANES, np.float32)
+    skip = -(memory.ctypes.data // 4) % LANES
+    rows = memory[skip : skip - LANES].reshape(-1, LANES)
+    return [rows[end - count : end] for count, end in zip(counts, accumulate(counts), strict=True)]

@@ -13,9 +13,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from vinelang.estimation.arrays import Floats, Singles
+from vinelang.estimation.concentration import MOST_STEPS
 from vinelang.estimation.lanes import LANES
 from vinelang.estimation.least_squares import Regression, new_regression, pose
-from vinelang.estimation.lts_search import MOST_STEPS, NOISE_ROWS, Effort, whiten
+from vinelang.estimation.lts_search import NOISE_ROWS, Effort, whiten
 from vinelang.estimation.lts_steps import Subsets, new_subsets
 
 # The work that takes a kernel some hundredths of a second, after which Ctrl-C gets a chance.
@@ -107,7 +108,7 @@ def _explore(variables: Floats, method: Method, h: int, seed: int) -> Regression
     """A regression whose weights are the best that the rounds found."""
     k, n = variables.shape
     regression, subsets = _posed(variables), new_subsets(k + 1, n)
-    whiten(regression, subsets, np.empty((k + 1, n)))
+    whiten(regression, subsets)
     method.start(regression, subsets, h)
     rounds = min(max(method.work // work(n, k), _FEWEST_ROUNDS), _MOST_ROUNDS)
     per_call, lowest = max(WORK_PER_CALL // work(n, k), 1), np.inf

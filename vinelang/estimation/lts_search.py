@@ -1,34 +1,29 @@
-"""The search for the least trimmed squares fit, and its reweighting.
+"""The search for the least trimmed squares fit.
 
 Rounds of 16 starts run in single precision. The first rounds start afresh, and the later ones from
 random parts of the best subset so far. That subset is then concentrated in double precision.
 The searches for an S-estimate and for the MCD draw their starts and keep their best in the same way.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from vinelang.estimation.arrays import Floats, Integers, Singles
-from vinelang.estimation.compiled import kernel, summing_kernel
+from vinelang.estimation.compiled import bare_kernel, bare_summing_kernel
+from vinelang.estimation.concentration import MOST_STEPS, glide, lts_descent, lts_reweight
 from vinelang.estimation.lanes import LANES, if_below, load, splat, store
-from vinelang.estimation.least_squares import Regression, copy_into, factorise, new_regression, pose, solve
-from vinelang.estimation.lts_steps import Subsets, new_subsets, refit, tabulate_products, trim
-from vinelang.estimation.order_statistics import kth_smallest
+from vinelang.estimation.least_squares import Regression, copy_into, factorise, pose
+from vinelang.estimation.lts_steps import Subsets, refit, tabulate_products, trim
 
 NOISE_ROWS = 4096
-MOST_STEPS = 1000
 ROBUST_STARTS = 4
 _STEPS = 5
 _OVERSHOOT = 1.2
-_LARGE_PRIME = 2654435761
+# Smaller gains in the objective are far below its sampling error.
+_EDGE_TOLERANCE = 1e-4
 # Whitened values are clipped here, so that their products stay finite in single precision.
 _LARGEST = 1e12
-# In standardised units, a smaller residual is rounding error: the row lies on the fit.
-EXACT_FIT = 1e-9
-
-# Numba would compile a kernel once more for each integer constant that another kernel passes to it.
-plain_int: Any = np.int64
 
 
 class Effort(NamedTuple):
@@ -38,7 +33,21 @@ class Effort(NamedTuple):
     restart: float  # the share of the best subset that a later round starts from
 
 
-@summing_kernel
+class Batch(NamedTuple):
+    """Regressions of one size among standardised variables. The rounds see only the `rows` of the table."""
+
+    variables: Floats  # (p, n)
+    problems: Integers  # a row lists predictors, then a response
+    h: int
+    rows: Integers
+    sampled: Floats  # the variables on those rows
+    noise: Singles
+    regression: Regression
+    sample: Regression  # on those rows
+    subsets: Subsets
+
+
+@bare_summing_kernel
 def whiten_block(regression: Regression, start: int, whitened: Floats, leverages: Floats) -> None:
     """Solve the factor against the data's rows from `start` on, and sum each one's squares.
 
@@ -60,10 +69,10 @@ def whiten_block(regression: Regression, start: int, whitened: Floats, leverages
             leverages[i] += whitened[a, i] ** 2
 
 
-@summing_kernel
-def whiten(regression: Regression, subsets: Subsets, whitened: Floats) -> None:
+@bare_summing_kernel
+def whiten(regression: Regression, subsets: Subsets) -> None:
     """Give the search an equivalent problem that is conditioned well enough for single precision."""
-    design, weights = regression.design, regression.weights
+    design, weights, whitened = regression.design, regression.weights, subsets.whitened
     m, n = design.shape
     for a in range(1, m):
         for i in range(n):
@@ -71,14 +80,14 @@ def whiten(regression: Regression, subsets: Subsets, whitened: Floats) -> None:
     for i in range(n):
         weights[i] = min(1.0, 2 * m / weights[i]) ** 2 / n
     factorise(regression)
-    whiten_block(regression, plain_int(0), whitened, regression.scratch)
+    whiten_block(regression, 0, whitened, regression.scratch)
     for a in range(m):
         for i in range(n):
             subsets.design[a, i] = min(max(whitened[a, i], -_LARGEST), _LARGEST)
     tabulate_products(subsets)
 
 
-@summing_kernel
+@bare_summing_kernel
 def start_robustly(regression: Regression, subsets: Subsets, h: int) -> None:
     """Fill the first lanes with the most central rows, in four senses.
 
@@ -103,7 +112,7 @@ def start_robustly(regression: Regression, subsets: Subsets, h: int) -> None:
     trim(subsets, h, len(plain) // 50)
 
 
-@kernel
+@bare_kernel
 def draw_starts(best: Floats, subsets: Subsets, h: int, noise: Singles, effort: Effort, draw: int) -> None:
     """Start each lane from a few random rows, of all or of the best. Round 0 keeps the robust starts."""
     weights, k, n = subsets.weights, len(subsets.design) - 1, len(best)
@@ -120,7 +129,7 @@ def draw_starts(best: Floats, subsets: Subsets, h: int, noise: Singles, effort: 
         store(weights, i, if_below(lane_number, lanes_kept, load(weights, i), drawn))
 
 
-@kernel
+@bare_kernel
 def keep_best(best: Floats, subsets: Subsets, lowest: float) -> float:
     """Copy the weights of a lane whose objective beats `lowest`, and return the new record."""
     winner = -1
@@ -133,7 +142,7 @@ def keep_best(best: Floats, subsets: Subsets, lowest: float) -> float:
     return lowest
 
 
-@kernel
+@bare_kernel
 def lts_rounds(
     best: Floats, subsets: Subsets, h: int, noise: Singles, effort: Effort, first: int, lowest: float
 ) -> float:
@@ -148,76 +157,42 @@ def lts_rounds(
     return lowest
 
 
-@kernel
-def keep_nearest(regression: Regression, h: int) -> float:
-    """Give weight 1 to the h smallest residuals, ties going to earlier rows, and sum their squares."""
-    residuals, weights, sizes = regression.residuals, regression.weights, regression.scratch
-    # Selection takes quadratic time on the V shape that a sorted table gives, so the sizes are scattered.
-    at, stride = 0, _LARGE_PRIME % len(sizes)
-    for i in range(len(sizes)):
-        sizes[i] = abs(residuals[at])
-        at += stride if at + stride < len(sizes) else stride - len(sizes)
-    cutoff = kth_smallest(sizes, h - 1)
-    total, room = 0.0, h
-    for i in range(len(residuals)):
-        inside = abs(residuals[i]) < cutoff
-        weights[i] = inside
-        total += (weights[i] * residuals[i]) ** 2
-        room -= inside
-    total += room * cutoff**2
-    for i in range(len(residuals)):
-        if room > 0 and abs(residuals[i]) == cutoff:
-            weights[i] = 1.0
-            room -= 1
-    return total
+@bare_kernel
+def begin_search(batch: Batch, problem: int) -> int:
+    """Make the batch's sample ready for its rounds, and return the size of their subsets."""
+    h = batch.h * len(batch.rows) // batch.variables.shape[1]
+    pose(batch.sample, batch.sampled, batch.problems[problem])
+    whiten(batch.sample, batch.subsets)
+    start_robustly(batch.sample, batch.subsets, h)
+    return h
 
 
-@kernel
-def lts_descent(regression: Regression, h: int, tolerance: float, steps: int) -> float:
-    """Concentrate the weights until a step gains less than the share `tolerance`, or the steps run out."""
-    objective = np.inf
-    for _ in range(steps):
-        solve(regression)
-        before, objective = objective, keep_nearest(regression, h)
-        if not objective < before * (1 - tolerance):
-            break
-    return objective
+@bare_kernel
+def end_search(batch: Batch, problem: int) -> None:
+    """Pose the problem on all rows, with the weights that the rounds found."""
+    weights = batch.regression.weights
+    pose(batch.regression, batch.variables, batch.problems[problem])
+    for i in range(len(weights)):
+        weights[i] = 0.0
+    for i in range(len(batch.rows)):
+        weights[batch.rows[i]] = batch.sample.weights[i]
 
 
-@kernel
-def lts_reweight(regression: Regression, reach: float, mean_square: float) -> None:
-    """Fit the rows within `reach` times the root of `mean_square` of the current fit."""
-    limit = max(reach * np.sqrt(mean_square), EXACT_FIT)
-    for i in range(len(regression.weights)):
-        regression.weights[i] = abs(regression.residuals[i]) <= limit
-    solve(regression)
-
-
-@kernel
+@bare_kernel
 def lts_batch(
-    variables: Floats,
-    problems: Integers,
-    h: int,
-    reach: float,
-    noise: Singles,
-    effort: Effort,
-    raw: Floats,
-    objectives: Floats,
-    reweighted: Floats,
-) -> Floats:
-    """Fit each problem, filling a row of the last three arrays, and return the last problem's weights.
+    batch: Batch, effort: Effort, glide_steps: int | None, reach: float, objectives: Floats, fits: Floats
+) -> None:
+    """Fit each problem, filling a row of the last two arrays with the raw objective and the reweighted fit.
 
     Reweighting keeps the rows within `reach` times the root mean square of the h smallest residuals.
     """
-    m, n = problems.shape[1] + 1, variables.shape[1]
-    regression, subsets, whitened = new_regression(m, n), new_subsets(m, n), np.empty((m, n))
-    for problem in range(len(problems)):
-        pose(regression, variables, problems[problem])
-        whiten(regression, subsets, whitened)
-        start_robustly(regression, subsets, h)
-        lts_rounds(regression.weights, subsets, h, noise, effort, plain_int(0), np.inf)
-        objectives[problem] = lts_descent(regression, h, 1e-10, plain_int(MOST_STEPS))
-        copy_into(raw[problem], regression.coefficients)
-        lts_reweight(regression, reach, objectives[problem] / h)
-        copy_into(reweighted[problem], regression.coefficients)
-    return regression.weights
+    regression = batch.regression
+    for problem in range(len(fits)):
+        h = begin_search(batch, problem)
+        lts_rounds(batch.sample.weights, batch.subsets, h, batch.noise, effort, 0, np.inf)
+        end_search(batch, problem)
+        if glide_steps is not None:  # with None, Numba leaves it uncompiled
+            glide(regression, batch.h, glide_steps)
+        objectives[problem] = lts_descent(regression, batch.h, _EDGE_TOLERANCE, MOST_STEPS)
+        lts_reweight(regression, reach, objectives[problem] / batch.h)
+        copy_into(fits[problem], regression.coefficients)

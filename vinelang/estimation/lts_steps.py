@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vinelang.estimation.arrays import Singles
-from vinelang.estimation.compiled import kernel
+from vinelang.estimation.arrays import Floats, Singles
+from vinelang.estimation.compiled import bare_kernel
 from vinelang.estimation.lanes import Vector, any_below, if_below, load, splat, store, vectors
 
 # Sums that run side by side in the Gram matrix's loop: enough to hide the latency of a multiply-add.
@@ -21,6 +21,7 @@ _MOST_PASSES = 64
 class Subsets(NamedTuple):
     """The data in single precision, and the state of each lane."""
 
+    whitened: Floats  # (m, n): the design before rounding
     design: Singles  # (m, n)
     products: Singles  # (pairs of design rows, n), in the order of a packed lower triangle
     weights: Singles  # n vectors
@@ -30,26 +31,16 @@ class Subsets(NamedTuple):
     previous: Singles  # m vectors: the coefficients of the step before
     cutoff: Singles  # one vector: the squared residual that bounds the subset
     objective: Singles  # one vector
+    scratch: Singles  # 4 m vectors
 
 
-@kernel
 def new_subsets(m: int, n: int) -> Subsets:
     pairs = (m * (m + 1) // 2 + _BLOCK - 1) // _BLOCK * _BLOCK
     design, products = np.empty((m, n), np.float32), np.zeros((pairs, n), np.float32)
-    return Subsets(
-        design,
-        products,
-        vectors(n),
-        vectors(n),
-        vectors(pairs),
-        vectors(m),
-        vectors(m),
-        vectors(1),
-        vectors(1),
-    )
+    return Subsets(np.empty((m, n)), design, products, *vectors(n, n, pairs, m, m, 1, 1, 4 * m))
 
 
-@kernel
+@bare_kernel
 def tabulate_products(subsets: Subsets) -> None:
     design, products = subsets.design, subsets.products
     pair = 0
@@ -60,7 +51,7 @@ def tabulate_products(subsets: Subsets) -> None:
             pair += 1
 
 
-@kernel
+@bare_kernel
 def sum_gram(products: Singles, weights: Singles, gram: Singles) -> None:
     for block in range(len(products) // _BLOCK):
         at = block * _BLOCK
@@ -79,7 +70,7 @@ def sum_gram(products: Singles, weights: Singles, gram: Singles) -> None:
             store(gram, at + offset, total)
 
 
-@kernel
+@bare_kernel
 def solve_lanes(gram: Singles, coefficients: Singles) -> None:
     """Factor each lane's Gram matrix as L D L' in place, with 1 / D on the diagonal, and substitute."""
     k = len(coefficients) - 1
@@ -105,7 +96,7 @@ def solve_lanes(gram: Singles, coefficients: Singles) -> None:
         store(coefficients, a, rest)
 
 
-@kernel
+@bare_kernel
 def _square_residuals(design: Singles, coefficients: Singles, squares: Singles) -> None:
     k, n = len(design) - 1, len(squares)
     for block in range(n // 4):
@@ -127,7 +118,7 @@ def _square_residuals(design: Singles, coefficients: Singles, squares: Singles) 
         store(squares, i, residual * residual)
 
 
-@kernel
+@bare_kernel
 def _count_below(squares: Singles, cutoff: Vector) -> Vector:
     n, one = len(squares), splat(1.0)
     c0 = c1 = c2 = c3 = splat(0.0)
@@ -141,7 +132,7 @@ def _count_below(squares: Singles, cutoff: Vector) -> Vector:
     return c0 + c1 + c2 + c3
 
 
-@kernel
+@bare_kernel
 def _find_cutoff(squares: Singles, h: int, slack: int, guess: Vector) -> Vector:
     """A value with h to h + slack squares below it, ties aside, by interpolating the counts in a bracket."""
     enough, too_many, aim = splat(h), splat(h + slack), splat(h + slack / 2)
@@ -161,7 +152,7 @@ def _find_cutoff(squares: Singles, h: int, slack: int, guess: Vector) -> Vector:
     return high
 
 
-@kernel
+@bare_kernel
 def trim(subsets: Subsets, h: int, slack: int) -> None:
     """Make each lane's subset its h smallest squares, or up to `slack` more, and set the objective."""
     squares, weights = subsets.squares, subsets.weights
@@ -177,7 +168,7 @@ def trim(subsets: Subsets, h: int, slack: int) -> None:
     store(subsets.objective, 0, total + (splat(h) - count) * cutoff)
 
 
-@kernel
+@bare_kernel
 def refit(subsets: Subsets, overshoot: float) -> None:
     """Set the squares. Fits creep one way, so going on by `overshoot` of the move saves steps."""
     coefficients, previous = subsets.coefficients, subsets.previous

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from vinelang.estimation.arrays import Floats
-from vinelang.estimation.compiled import kernel
+from vinelang.estimation.compiled import bare_kernel
 from vinelang.estimation.order_statistics import longest_tie, median_deviation, quartile_distance
 
 SCALES = ("qn", "mad", "sd")
@@ -29,7 +29,12 @@ def scales(variables: Floats, kind: str) -> Floats:
     """Estimates of the standard deviations. One is zero only if its variable is constant."""
     if kind == "sd":
         return variables.std(axis=1, ddof=1)
-    return _robust_scales(np.ascontiguousarray(np.sort(variables)), kind == "qn")
+    ordered, found = np.ascontiguousarray(np.sort(variables)), np.empty(len(variables))
+    _robust_scales(ordered, kind == "qn", np.empty(3 * ordered.shape[1]), found)
+    # Only a variable with very few distinct values leaves a robust scale at 0.
+    if (failed := found == 0).any():
+        found[failed] = (ordered[failed] - ordered[failed, :1]).std(axis=1, ddof=1)
+    return found
 
 
 def standardise(variables: Floats) -> tuple[Floats, Floats, Floats]:
@@ -38,11 +43,9 @@ def standardise(variables: Floats) -> tuple[Floats, Floats, Floats]:
     return np.ascontiguousarray((variables - centre[:, None]) / spread[:, None]), centre, spread
 
 
-@kernel
-def _robust_scales(ordered: Floats, use_qn: bool) -> Floats:
+@bare_kernel
+def _robust_scales(ordered: Floats, use_qn: bool, scratch: Floats, found: Floats) -> None:
     p, n = ordered.shape
-    result = np.empty(p)
-    untied = np.empty(n)
     for j in range(p):
         # A heap of ties, such as the zero returns of a stale price, drags Qn and the MAD towards 0.
         # It is counted as a variance would count it: the other rows' scale, times the root of their share.
@@ -51,25 +54,10 @@ def _robust_scales(ordered: Floats, use_qn: bool) -> Floats:
             ties = 0
         count = n - ties
         for i in range(count):
-            untied[i] = ordered[j, i if i < start else i + ties]
-        values = untied[:count]
-        scale = _qn(values) if use_qn else MAD_FACTOR * median_deviation(values)
-        # Only a variable with very few distinct values leaves a robust scale at 0.
-        result[j] = scale * np.sqrt(count / n) if scale > 0 else _deviation(ordered[j])
-    return result
-
-
-@kernel
-def _qn(ordered: Floats) -> float:
-    n = len(ordered)
-    small_sample = _QN_SMALL_SAMPLES[n - 2] if n < 10 else n / (n + (1.4 if n % 2 else 3.8))
-    return _QN_FACTOR * small_sample * quartile_distance(ordered)
-
-
-@kernel
-def _deviation(values: Floats) -> float:
-    total = squares = 0.0
-    for value in values:
-        total += value - values[0]
-        squares += (value - values[0]) ** 2
-    return np.sqrt((squares - total * total / len(values)) / (len(values) - 1))
+            scratch[i] = ordered[j, i if i < start else i + ties]
+        if use_qn:
+            small_sample = _QN_SMALL_SAMPLES[count - 2] if count < 10 else count / (count + (1.4 if count % 2 else 3.8))
+            scale = _QN_FACTOR * small_sample * quartile_distance(scratch[:count], scratch[n:])
+        else:
+            scale = MAD_FACTOR * median_deviation(scratch[:count])
+        found[j] = scale * np.sqrt(count / n)

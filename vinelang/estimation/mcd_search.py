@@ -10,9 +10,10 @@ import numpy as np
 
 from vinelang.estimation.arrays import Floats, Singles
 from vinelang.estimation.compiled import kernel
-from vinelang.estimation.lanes import LANES, load, splat, store, vectors
+from vinelang.estimation.concentration import keep_nearest
+from vinelang.estimation.lanes import LANES, load, splat, store
 from vinelang.estimation.least_squares import Regression, factorise
-from vinelang.estimation.lts_search import Effort, draw_starts, keep_best, keep_nearest, whiten_block
+from vinelang.estimation.lts_search import Effort, draw_starts, keep_best, whiten_block
 from vinelang.estimation.lts_steps import Subsets, solve_lanes, sum_gram, trim
 
 _STEPS = 5
@@ -70,13 +71,12 @@ def mcd_rounds(
     best: Floats, subsets: Subsets, h: int, noise: Singles, effort: Effort, first: int, lowest: float
 ) -> float:
     """As `lts_rounds`."""
-    solved = vectors(4 * len(subsets.design))
     for draw in range(first, effort.rounds):
         draw_starts(best, subsets, h, noise, effort, draw)
         for step in range(_STEPS):
             sum_gram(subsets.products, subsets.weights, subsets.gram)
             solve_lanes(subsets.gram, subsets.coefficients)
-            _square_distances(subsets.design, subsets.gram, subsets.squares, solved)
+            _square_distances(subsets.design, subsets.gram, subsets.squares, subsets.scratch)
             trim(subsets, h, 0 if step > _STEPS - 3 else len(best) // 50)
         _scale_objectives(subsets)
         lowest = keep_best(best, subsets, lowest)

@@ -7,22 +7,20 @@ sum to half of the degrees of freedom. Its search is that of LTS, with smooth we
 
 import numpy as np
 
-from vinelang.estimation.arrays import Floats, Integers, Singles
-from vinelang.estimation.compiled import kernel, summing_kernel
+from vinelang.estimation.arrays import Floats, Singles
+from vinelang.estimation.compiled import bare_kernel, bare_summing_kernel
+from vinelang.estimation.concentration import EXACT_FIT, MOST_STEPS, keep_nearest
 from vinelang.estimation.lanes import if_below, load, splat, store
-from vinelang.estimation.least_squares import Regression, copy_into, new_regression, pose, solve
+from vinelang.estimation.least_squares import Regression, copy_into, solve
 from vinelang.estimation.lts_search import (
-    EXACT_FIT,
-    MOST_STEPS,
+    Batch,
     Effort,
+    begin_search,
     draw_starts,
+    end_search,
     keep_best,
-    keep_nearest,
-    plain_int,
-    start_robustly,
-    whiten,
 )
-from vinelang.estimation.lts_steps import Subsets, new_subsets, refit, trim
+from vinelang.estimation.lts_steps import Subsets, refit, trim
 
 # The reach of the S-estimate in standard deviations of normal errors, at breakdown 0.5.
 S_REACH = 1.54764
@@ -33,7 +31,7 @@ _OVERSHOOT = 1.0
 _EDGE_TOLERANCE = 1e-6
 
 
-@kernel
+@bare_kernel
 def _weigh_lanes(subsets: Subsets, passes: int) -> None:
     """Move each lane's objective, the squared reach, by Newton steps in its log. Then set the weights."""
     squares, n = subsets.squares, len(subsets.squares)
@@ -55,7 +53,7 @@ def _weigh_lanes(subsets: Subsets, passes: int) -> None:
     store(subsets.objective, 0, squared_reach)
 
 
-@kernel
+@bare_kernel
 def s_rounds(
     best: Floats, subsets: Subsets, h: int, noise: Singles, effort: Effort, first: int, lowest: float
 ) -> float:
@@ -74,7 +72,7 @@ def s_rounds(
     return lowest
 
 
-@summing_kernel
+@bare_summing_kernel
 def _weigh(regression: Regression, reach: float) -> tuple[float, float]:
     """Set the weights. Return the sum of the losses, and how fast it falls with the log of the reach."""
     residuals, weights, unit = regression.residuals, regression.weights, 1 / reach**2
@@ -87,7 +85,7 @@ def _weigh(regression: Regression, reach: float) -> tuple[float, float]:
     return loss, 6 * slope
 
 
-@kernel
+@bare_kernel
 def _find_reach(regression: Regression, reach: float) -> float:
     """Newton's method from `reach`, kept inside a bracket. The weights are left at the answer."""
     target = (len(regression.residuals) - len(regression.coefficients)) / 2
@@ -106,7 +104,7 @@ def _find_reach(regression: Regression, reach: float) -> float:
     return reach
 
 
-@kernel
+@bare_kernel
 def s_descent(regression: Regression, h: int, tolerance: float, steps: int) -> float:
     """As `lts_descent`, with the reach as the objective."""
     reach = np.inf
@@ -119,7 +117,7 @@ def s_descent(regression: Regression, h: int, tolerance: float, steps: int) -> f
     return reach
 
 
-@kernel
+@bare_kernel
 def m_descent(regression: Regression, reach: float, tolerance: float, steps: int) -> float:
     """Lower the sum of the losses at a fixed reach, from the current residuals."""
     loss = _weigh(regression, reach)[0]
@@ -131,26 +129,14 @@ def m_descent(regression: Regression, reach: float, tolerance: float, steps: int
     return loss
 
 
-@kernel
-def mm_batch(
-    variables: Floats,
-    problems: Integers,
-    h: int,
-    tuning: float,
-    noise: Singles,
-    effort: Effort,
-    scales: Floats,
-    coefficients: Floats,
-) -> None:
+@bare_kernel
+def mm_batch(batch: Batch, effort: Effort, tuning: float, scales: Floats, fits: Floats) -> None:
     """Fit each problem, filling a row of the last two arrays. The final reach is `tuning` scales."""
-    m, n = problems.shape[1] + 1, variables.shape[1]
-    regression, subsets, whitened = new_regression(m, n), new_subsets(m, n), np.empty((m, n))
-    first, steps = plain_int(0), plain_int(MOST_STEPS)
-    for problem in range(len(problems)):
-        pose(regression, variables, problems[problem])
-        whiten(regression, subsets, whitened)
-        start_robustly(regression, subsets, h)
-        s_rounds(regression.weights, subsets, h, noise, effort, first, np.inf)
-        scales[problem] = s_descent(regression, h, _EDGE_TOLERANCE, steps) / S_REACH
-        m_descent(regression, tuning * scales[problem], _EDGE_TOLERANCE**1.5, steps)
-        copy_into(coefficients[problem], regression.coefficients)
+    regression = batch.regression
+    for problem in range(len(fits)):
+        h = begin_search(batch, problem)
+        s_rounds(batch.sample.weights, batch.subsets, h, batch.noise, effort, 0, np.inf)
+        end_search(batch, problem)
+        scales[problem] = s_descent(regression, batch.h, _EDGE_TOLERANCE, MOST_STEPS) / S_REACH
+        m_descent(regression, tuning * scales[problem], _EDGE_TOLERANCE**1.5, MOST_STEPS)
+        copy_into(fits[problem], regression.coefficients)

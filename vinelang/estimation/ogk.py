@@ -6,12 +6,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from vinelang.errors import InputError, suggestion
+from vinelang.errors import InputError
 from vinelang.estimation import marginals
 from vinelang.estimation.arrays import Floats
 from vinelang.estimation.distances import consistency, cutoff
 from vinelang.estimation.ogk_scales import locate_each, pair_scales
 from vinelang.estimation.scatter import USE_VINE, ReweightedScatter, checked_table, refuse_singular
+from vinelang.estimation.settings import require_choice
 from vinelang.estimation.standardised import Standardised
 
 SCALES = ("tau", "mad", "qn")
@@ -24,8 +25,7 @@ _FEWEST_ROWS = 5
 
 def ogk(x: Floats, scale: str = "tau", *, names: Sequence[str] | None = None) -> ReweightedScatter:
     """The covariance of the rows of `x`, shape (n, p), that are central along robust principal axes."""
-    if scale not in SCALES:
-        raise InputError(f"`{scale}` is not a scale", suggestion(scale, SCALES, "choices"), about="scale")
+    require_choice("scale", scale, SCALES)
     p = x.shape[1]
     table = Standardised.of(*checked_table(x, names, max(2 * p + 1, _FEWEST_ROWS), _METHOD))
     refuse_singular(table.bounded_covariance(), table.names, f"{_METHOD} is singular")

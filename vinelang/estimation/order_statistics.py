@@ -3,10 +3,12 @@
 import numpy as np
 
 from vinelang.estimation.arrays import Floats
-from vinelang.estimation.compiled import kernel
+from vinelang.estimation.compiled import bare_kernel
+
+_SECANT_STEPS = 8
 
 
-@kernel
+@bare_kernel
 def kth_smallest(values: Floats, k: int) -> float:
     """Quickselect without branches on the data. `k` counts from 0, and `values` are reordered."""
     low, high = 0, len(values)
@@ -24,7 +26,7 @@ def kth_smallest(values: Floats, k: int) -> float:
             low = split
 
 
-@kernel
+@bare_kernel
 def _move_to_front(values: Floats, limit: float) -> int:
     count = np.uint64(0)
     for i in range(len(values)):
@@ -35,7 +37,7 @@ def _move_to_front(values: Floats, limit: float) -> int:
     return np.int64(count)  # type: ignore[return-value]
 
 
-@kernel
+@bare_kernel
 def _pairs_within(ordered: Floats, distance: float) -> int:
     pairs = left = 0
     for right in range(len(ordered)):
@@ -45,11 +47,12 @@ def _pairs_within(ordered: Floats, distance: float) -> int:
     return pairs
 
 
-@kernel
-def quartile_distance(ordered: Floats) -> float:
+@bare_kernel
+def quartile_distance(ordered: Floats, bracketed: Floats) -> float:
     """The order statistic of the pairwise distances behind Qn (Rousseeuw and Croux 1993).
 
-    Bisects on the distance until few pairs are left in the bracket, and selects among those.
+    Narrows a bracket on the distance until few pairs are left in it, and selects among those.
+    `bracketed` is room for twice as many values as `ordered`.
     """
     n = len(ordered)
     rank = (n // 2 + 1) * (n // 2) // 2
@@ -57,16 +60,21 @@ def quartile_distance(ordered: Floats) -> float:
     up_to_low, up_to_high = _pairs_within(ordered, low), n * (n - 1) // 2
     if up_to_low >= rank:
         return 0.0
+    guess, last, last_pairs, attempts = (ordered[3 * n // 4] - ordered[n // 4]) / 3, low, up_to_low, 0
     while up_to_high - up_to_low > 2 * n:
-        middle = (low + high) / 2
-        if not low < middle < high:
+        attempts += 1
+        if attempts > _SECANT_STEPS or not low < guess < high:
+            guess = (low + high) / 2
+        if not low < guess < high:
             return high
-        pairs = _pairs_within(ordered, middle)
+        pairs = _pairs_within(ordered, guess)
         if pairs < rank:
-            low, up_to_low = middle, pairs
+            low, up_to_low = guess, pairs
         else:
-            high, up_to_high = middle, pairs
-    bracketed = np.empty(up_to_high - up_to_low)
+            high, up_to_high = guess, pairs
+        # A little past the rank, to bring in the end that is further from it.
+        aim = rank + (n // 2 if up_to_high - rank > rank - up_to_low else -n // 2)
+        guess, last, last_pairs = guess + (guess - last) * (aim - pairs) / (pairs - last_pairs), guess, pairs
     count = start = 0
     for right in range(n):
         while ordered[right] - ordered[start] > high:
@@ -76,10 +84,10 @@ def quartile_distance(ordered: Floats) -> float:
             bracketed[count] = ordered[right] - ordered[left]
             count += 1
             left += 1
-    return kth_smallest(bracketed, rank - up_to_low - 1)
+    return kth_smallest(bracketed[:count], rank - up_to_low - 1)
 
 
-@kernel
+@bare_kernel
 def median_deviation(ordered: Floats) -> float:
     n = len(ordered)
     median = (ordered[(n - 1) // 2] + ordered[n // 2]) / 2
@@ -93,7 +101,7 @@ def median_deviation(ordered: Floats) -> float:
     return latest if n % 2 else (previous + latest) / 2
 
 
-@kernel
+@bare_kernel
 def longest_tie(ordered: Floats) -> tuple[int, int]:
     """The start and the length of the longest run of equal values."""
     best_start = best_length = start = 0

@@ -5,8 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from vinelang.estimation.arrays import Floats, Integers
-from vinelang.estimation.compiled import kernel
-from vinelang.estimation.regression import Regressor
+from vinelang.estimation.batches import Regressor
 
 LARGEST_PARTIAL = 1 - 1e-13
 
@@ -16,31 +15,18 @@ def edge_partials(variables: Floats, edges: Integers, regressor: Regressor) -> F
     return _combine_slopes(regressor.coefficients(variables, edge_problems(edges)))
 
 
-@kernel
 def edge_problems(edges: Integers) -> Integers:
     """Two regressions for each edge. The given variables are sorted, so any vine fits an edge alike."""
-    count, size = edges.shape
-    problems = np.empty((2 * count, size), np.int64)
-    for row in range(2 * count):
-        edge, side = edges[row // 2], row % 2
-        for a in range(2, size):
-            rank = 0
-            for b in range(2, size):
-                rank += edge[b] < edge[a]
-            problems[row, rank] = edge[a]
-        problems[row, size - 2], problems[row, size - 1] = edge[side], edge[1 - side]
-    return problems
+    problems = np.empty((len(edges), 2, edges.shape[1]), np.int64)
+    problems[:, :, :-2] = np.sort(edges[:, None, 2:])
+    problems[:, 0, -2:], problems[:, 1, -2:] = edges[:, :2], edges[:, 1::-1]
+    return problems.reshape(-1, edges.shape[1])
 
 
-@kernel
 def _combine_slopes(coefficients: Floats) -> Floats:
-    partials = np.zeros(len(coefficients) // 2)
-    for edge in range(len(partials)):
-        forward, backward = coefficients[2 * edge, -1], coefficients[2 * edge + 1, -1]
-        product = forward * backward
-        if product > 0:
-            # Robust slopes can multiply to more than 1. Clipping would then make the matrix all but
-            # singular, so an excess counts as the same shortfall.
-            size = min(np.sqrt(min(product, 1 / product)), LARGEST_PARTIAL)
-            partials[edge] = size if forward > 0 else -size
-    return partials
+    forward = coefficients[::2, -1]
+    product = np.fmax(forward * coefficients[1::2, -1], 0)
+    # Robust slopes can multiply to more than 1. Clipping would then make the matrix all but singular, so an
+    # excess counts as the same shortfall.
+    size = np.minimum(np.sqrt(np.minimum(product, 1 / np.maximum(product, 1))), LARGEST_PARTIAL)
+    return np.where(forward > 0, size, 0 - size)

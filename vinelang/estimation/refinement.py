@@ -21,16 +21,19 @@ import numpy as np
 
 from vinelang.estimation import marginals
 from vinelang.estimation.arrays import Flags, Floats, Integers
+from vinelang.estimation.batches import Regressor, spread_rows
 from vinelang.estimation.cells import bad_cells, fill_cells
 from vinelang.estimation.correlation import definite_correlation, truncated_correlation, vine_correlation
 from vinelang.estimation.higher_trees import shrunk_vectors
-from vinelang.estimation.regression import Regressor, rows_needed
+from vinelang.estimation.scatter import correlation_of
+from vinelang.estimation.settings import rows_needed
 from vinelang.estimation.trees import PartialVine
 
 FEWEST_ROWS = 5
 
 _SCREEN_CUTOFF = 3.0  # in MADs from the median
 _ROWS_PER_VARIABLE = 3  # fewer do not pin down a direction that involves every variable
+_ENOUGH_ROWS, _ENOUGH_ROWS_PER_VARIABLE = 5000, 50
 _STALE_SHARE = 0.2
 _PURSUIT_STARTS = 64
 _PURSUIT_STEPS = 5
@@ -45,13 +48,17 @@ _FADE_LENGTH = 0.5  # as a share of where it starts
 
 
 class Refined(NamedTuple):
-    """`filled` is the variables with their bad cells replaced. `spread` is right up to a common factor."""
+    """`filled` is the variables with their bad cells replaced. `spread` is right up to a common factor.
+
+    `unshrunk` is the correlation matrix of the weighted rows, if `correlation` was shrunk from it.
+    """
 
     matrix: Integers
     filled: Floats
     weights: Floats
     spread: Floats
     correlation: Floats
+    unshrunk: Floats | None
 
 
 def refine(
@@ -61,7 +68,13 @@ def refine(
     bad = bad_cells(variables)
     blanked = np.where(bad, 0.0, variables)
     rows = _screen(blanked, trees, regressor)
-    return _reweight(variables, bad, rows, fit(np.ascontiguousarray(blanked[:, rows])), shrink)
+    return _reweight(variables, bad, rows, fit(_thinned(blanked.compress(rows, axis=1), regressor.seed)), shrink)
+
+
+def _thinned(variables: Floats, seed: int) -> Floats:
+    """Enough rows for a regression that only says where the reweighting starts."""
+    p, n = variables.shape
+    return variables.take(spread_rows(n, max(_ENOUGH_ROWS, _ENOUGH_ROWS_PER_VARIABLE * p), seed), axis=1)
 
 
 def _screen(variables: Floats, trees: int, regressor: Regressor) -> Flags:
@@ -108,7 +121,8 @@ def _residuals(variables: Floats, regressor: Regressor) -> Floats:
     p = len(variables)
     problems = (np.arange(p)[:, None] + np.arange(1, p + 1)) % p
     directions = np.eye(p)
-    np.put_along_axis(directions, problems[:, :-1], -regressor.coefficients(variables, problems)[:, 1:], 1)
+    slopes = regressor.coefficients(_thinned(variables, regressor.seed), problems)[:, 1:]
+    np.put_along_axis(directions, problems[:, :-1], -slopes, 1)
     return directions @ variables
 
 
@@ -151,7 +165,8 @@ def _reweight(variables: Floats, bad: Flags, rows: Flags, vine: PartialVine, shr
         centre = filled @ weights / weights.sum()
         weighted = (filled - centre[:, None]) * np.sqrt(weights / weights.mean())
         spread, correlation = _refit(weighted[:, rows], vine, shrink)
-    return Refined(vine.matrix, filled, weights, spread, correlation)
+    unshrunk = correlation_of(weighted @ weighted.T) if shrink else None
+    return Refined(vine.matrix, filled, weights, spread, correlation, unshrunk)
 
 
 def _refit(centred: Floats, vine: PartialVine, shrink: bool) -> tuple[Floats, Floats]:

@@ -1,58 +1,32 @@
-"""Regressions with an intercept: lone LTS and MM fits, and batches among the variables of one table."""
+"""Lone LTS and MM regressions, with an intercept."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
 
 from vinelang.errors import InputError, counted
 from vinelang.estimation import checks, lts_factors
-from vinelang.estimation.arrays import Flags, Floats, Integers
+from vinelang.estimation.arrays import Flags, Floats
+from vinelang.estimation.concentration import lts_descent, lts_reweight
+from vinelang.estimation.efficiency import bisquare_reach
 from vinelang.estimation.exchange import lts_exchange
-from vinelang.estimation.least_squares import Regression, ols_batch
-from vinelang.estimation.long_search import WORK_PER_CALL, Method, descend, noise, search, work
-from vinelang.estimation.lts_search import (
-    Effort,
-    lts_batch,
-    lts_descent,
-    lts_reweight,
-    lts_rounds,
-    start_robustly,
-)
-from vinelang.estimation.mm_search import S_REACH, m_descent, mm_batch, s_descent, s_rounds
+from vinelang.estimation.least_squares import Regression
+from vinelang.estimation.long_search import Method, descend, search
+from vinelang.estimation.lts_search import lts_rounds, start_robustly
+from vinelang.estimation.mm_search import S_REACH, m_descent, s_descent, s_rounds
 from vinelang.estimation.scatter import SMALLEST_EIGENVALUE, refuse_gaps, refuse_singular
-from vinelang.estimation.settings import LTS, MM, OLS, Estimator
+from vinelang.estimation.settings import LTS, MM, rows_needed
 from vinelang.estimation.standardised import Standardised, by_medians
-from vinelang.parallel import parallel_map
 
-_LTS_EDGE = Effort(rounds=2, fresh=1, slack=0.02, restart=0.15)
-_MM_EDGE = Effort(rounds=3, fresh=2, slack=0.02, restart=0.15)
 _LTS_ALONE = Method(
     start_robustly, lts_rounds, lts_descent, lts_exchange, work=10_000_000, restart=0.15, tolerance=1e-10
 )
 _S_ALONE = Method(start_robustly, s_rounds, s_descent, None, work=5_000_000, restart=0.15, tolerance=1e-13)
 # An MM fit flags the rows with a smaller weight.
 _NEGLIGIBLE_WEIGHT = 0.01
-
-
-class LtsBatch(NamedTuple):
-    """A row for each problem. Coefficients start with the intercept."""
-
-    raw: Floats
-    objectives: Floats
-    reweighted: Floats
-    last_weights: Floats
-
-
-class MmBatch(NamedTuple):
-    """A row for each problem. Coefficients start with the intercept."""
-
-    scales: Floats
-    coefficients: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,11 +57,6 @@ class MmFit(RobustFit):
     """`raw_coefficients` and `scale` are the S-estimate. `weights` run from 1 to 0, flagged below 0.01."""
 
     weights: Floats
-
-
-def rows_needed(estimator: Estimator, predictors: int) -> int:
-    k = predictors + 1
-    return k + 1 if isinstance(estimator, OLS) else 2 * k + 1
 
 
 def fit_lts(
@@ -132,7 +101,7 @@ def fit_mm(
     k, n = problem.variables.shape
     regression, reach = problem.search(_S_ALONE, lts_factors.subset_size(n, k, 0.5), seed)
     raw_coefficients, scale = problem.coefficients(regression), reach / S_REACH
-    descend(regression, m_descent, _tuning(estimator.efficiency) * scale, 1e-14)
+    descend(regression, m_descent, bisquare_reach(estimator.efficiency) * scale, 1e-14)
     return MmFit(
         coefficients=problem.coefficients(regression),
         scale=scale * problem.unit,
@@ -191,60 +160,3 @@ def _recall_a_row(regression: Regression) -> bool:
         implied = regression.residuals[rows] / unexplained[rows]
         regression.weights[rows[np.argsort(implied)[len(rows) // 2]]] = 1
     return len(rows) > 0
-
-
-@lru_cache(maxsize=16)
-def _tuning(efficiency: float) -> float:
-    """The reach of the bisquare, in standard deviations, that has this efficiency at normal errors."""
-    nodes, weights = np.polynomial.legendre.leggauss(64)
-    low, high = 1.0, 30.0
-    for _ in range(40):
-        reach = (low + high) / 2
-        errors = reach * nodes
-        density = reach * weights * np.exp(-(errors**2) / 2) / np.sqrt(2 * np.pi)
-        influence = errors * (1 - nodes**2) ** 2
-        reached = (density @ (errors * influence)) ** 2 / (density @ influence**2)
-        low, high = (reach, high) if reached < efficiency else (low, reach)
-    return high
-
-
-def lts_regressions(variables: Floats, problems: Integers, estimator: LTS, seed: int) -> LtsBatch:
-    """`variables` are standardised, shape (p, n). A row of `problems` lists predictors, then a response."""
-    n, (count, k) = variables.shape[1], problems.shape
-    h = lts_factors.subset_size(n, k, estimator.breakdown)
-    reach = lts_factors.OUTLIER_CUTOFF * lts_factors.raw_factor(n, k, estimator.breakdown)
-    outputs = np.empty((count, k)), np.empty(count), np.empty((count, k))
-    return LtsBatch(*outputs, lts_batch(variables, problems, h, reach, noise(seed), _LTS_EDGE, *outputs))
-
-
-def mm_regressions(variables: Floats, problems: Integers, estimator: MM, seed: int) -> MmBatch:
-    """The arguments are those of `lts_regressions`."""
-    h = lts_factors.subset_size(variables.shape[1], problems.shape[1], 0.5)
-    batch = MmBatch(np.empty(len(problems)), np.empty(problems.shape))
-    mm_batch(variables, problems, h, _tuning(estimator.efficiency), noise(seed), _MM_EDGE, *batch)
-    return batch
-
-
-@dataclass(frozen=True)
-class Regressor:
-    """Fits many regressions of one size. Each result depends on its own variables and the seed alone."""
-
-    estimator: Estimator
-    seed: int = 0
-    jobs: int = 1
-
-    def coefficients(self, variables: Floats, problems: Integers) -> Floats:
-        """A row for each problem, intercept first. The arguments are those of `lts_regressions`."""
-        count, k = problems.shape
-        size = max(1, min(WORK_PER_CALL // work(variables.shape[1], k), -(-count // self.jobs)))
-        batches = [problems[start : start + size] for start in range(0, count, size)]
-        return np.concatenate(list(parallel_map(lambda batch: self._fit(variables, batch), batches, self.jobs)))
-
-    def _fit(self, variables: Floats, problems: Integers) -> Floats:
-        if isinstance(self.estimator, LTS):
-            return lts_regressions(variables, problems, self.estimator, self.seed).reweighted
-        if isinstance(self.estimator, MM):
-            return mm_regressions(variables, problems, self.estimator, self.seed).coefficients
-        coefficients = np.empty(problems.shape)
-        ols_batch(variables, problems, coefficients)
-        return coefficients

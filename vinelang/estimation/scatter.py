@@ -36,8 +36,8 @@ class ReweightedScatter(Scatter):
 
 
 def correlation_of(covariance: Floats) -> Floats:
-    deviations = np.sqrt(np.diag(covariance))
-    return covariance / np.outer(deviations, deviations)
+    deviations = np.sqrt(covariance.diagonal())
+    return covariance / (deviations[:, None] * deviations)
 
 
 def precision_of(covariance: Floats) -> Floats:
@@ -58,7 +58,7 @@ def is_definite(correlation: Floats, floor: float = SMALLEST_EIGENVALUE) -> bool
 def sample_covariance(x: Floats, names: Sequence[str] | None = None) -> Scatter:
     """The mean and the unbiased covariance of the rows of `x`, shape (n, p)."""
     x, names = checked_table(x, names, x.shape[1] + 1, "the sample covariance")
-    scatter = weighted_scatter(x.T, np.ones(len(x)))
+    scatter = weighted_scatter(x.T)
     refuse_singular(scatter.covariance, names, "the sample covariance is singular")
     return scatter
 
@@ -74,11 +74,14 @@ def checked_table(x: Floats, names: Sequence[str] | None, rows: int, method: str
     return x, names
 
 
-def weighted_scatter(variables: Floats, weights: Floats) -> Scatter:
-    """The weighted mean and unbiased covariance of `variables`, shape (p, n)."""
-    shares = weights / weights.sum()
+def weighted_scatter(variables: Floats, weights: Floats | None = None) -> Scatter:
+    """The mean and unbiased covariance of `variables`, shape (p, n). By default the rows weigh the same."""
+    n = variables.shape[1]
+    shares = np.full(n, 1 / n) if weights is None else weights / weights.sum()
     mean = variables @ shares
     rooted = variables - mean[:, None]
+    if weights is None:
+        return Scatter(mean, rooted @ rooted.T / (n - 1))
     rooted *= np.sqrt(shares)
     return Scatter(mean, rooted @ rooted.T / (1 - shares @ shares))
 
@@ -108,7 +111,7 @@ def refuse_singular(
 def heaped(variables: Floats, ties: int) -> Flags:
     """Which of `variables`, shape (p, n), hold one value on at least `ties` rows."""
     ordered = np.sort(variables)
-    return np.count_nonzero(ordered[:, ties - 1 :] == ordered[:, : 1 - ties], axis=1) > 0
+    return np.any(ordered[:, ties - 1 :] == ordered[:, : 1 - ties], axis=1)
 
 
 def refuse_heaps(names: Sequence[str], method: str) -> None:

@@ -2,24 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from numbers import Integral, Real
-from typing import Any, Self, TypeVar
+from collections.abc import Sequence
+from numbers import Real
+from typing import Any, Self
 
 import numpy as np
 from sklearn.covariance import EmpiricalCovariance
 from sklearn.utils.validation import validate_data
 
-from vinelang.errors import InputError, suggestion
+from vinelang.estimation import parameters
 from vinelang.estimation.arrays import Floats
 from vinelang.estimation.mcd import McdFit, mcd
 from vinelang.estimation.ogk import ogk
 from vinelang.estimation.scatter import ReweightedScatter, precision_of
 from vinelang.estimation.settings import LTS, MM, OLS, CVine, DVine, Estimator, Selected, Structure
 from vinelang.estimation.vine import VineFit, fit_vine
-from vinelang.parallel import available_cores
-
-Setting = TypeVar("Setting")
 
 _STRUCTURES: dict[str, Structure] = {"selected": Selected(), "d": DVine(), "c": CVine()}
 _ESTIMATORS: dict[str, Estimator] = {"lts": LTS(), "mm": MM(), "ols": OLS()}
@@ -74,20 +71,17 @@ class VineCovariance(_RobustCovariance):
         self.n_jobs = n_jobs
 
     def _estimate(self, x: Floats, names: Sequence[str] | None) -> VineFit:
-        _require("refine", self.refine, bool | np.bool_, "True or False")
-        _require("scale", self.scale, str, "a name")
-        _require("location", self.location, str, "a name")
         fit = fit_vine(
             x,
-            _setting("structure", self.structure, _STRUCTURES, Structure),
-            _setting("estimator", self.estimator, _ESTIMATORS, Estimator),
-            refine=self.refine,
-            truncate=None if self.truncate in (None, "auto") else _count("truncate", self.truncate, 0),
-            scale=self.scale,
-            location=self.location,
-            seed=_seed(self.random_state),
+            parameters.named(self, "structure", _STRUCTURES, Structure),
+            parameters.named(self, "estimator", _ESTIMATORS, Estimator),
+            refine=parameters.flag(self, "refine"),
+            truncate=None if self.truncate in (None, "auto") else parameters.count(self, "truncate"),
+            scale=parameters.typed(self, "scale", str, "a name"),
+            location=parameters.typed(self, "location", str, "a name"),
+            seed=parameters.seed(self),
             names=names,
-            jobs=available_cores() if self.n_jobs == -1 else _count("n_jobs", self.n_jobs or 1, 1),
+            jobs=parameters.jobs(self),
         )
         self.edges_ = fit.edges
         return fit
@@ -101,8 +95,8 @@ class MCDCovariance(_RobustCovariance):
         self.random_state = random_state
 
     def _estimate(self, x: Floats, names: Sequence[str] | None) -> McdFit:
-        _require("breakdown", self.breakdown, Real, "a number from 0 to 0.5")
-        fit = mcd(x, self.breakdown, seed=_seed(self.random_state), names=names)
+        breakdown = parameters.typed(self, "breakdown", Real, "a number from 0 to 0.5")
+        fit = mcd(x, breakdown, seed=parameters.seed(self), names=names)
         self.raw_logdet_ = fit.raw_logdet
         return fit
 
@@ -114,29 +108,4 @@ class OGKCovariance(_RobustCovariance):
         self.scale = scale
 
     def _estimate(self, x: Floats, names: Sequence[str] | None) -> ReweightedScatter:
-        _require("scale", self.scale, str, "a name")
-        return ogk(x, self.scale, names=names)
-
-
-def _require(parameter: str, value: object, kind: Any, wanted: str) -> None:
-    if not isinstance(value, kind):
-        raise InputError(f"`{parameter}` cannot be {value!r}", f"give {wanted}")
-
-
-def _count(parameter: str, value: Any, least: int) -> int:
-    if not isinstance(value, Integral) or int(value) < least:
-        raise InputError(f"`{parameter}` cannot be {value!r}", f"give a whole number of at least {least}")
-    return int(value)
-
-
-def _seed(random_state: int | None) -> int:
-    return 0 if random_state is None else _count("random_state", random_state, 0)
-
-
-def _setting(parameter: str, value: str | Setting, by_name: Mapping[str, Setting], kind: Any) -> Setting:
-    if not isinstance(value, str):
-        _require(parameter, value, kind, "a name, or an object from `vinelang.estimation.settings`")
-        return value
-    if value.lower() not in by_name:
-        raise InputError(f"`{parameter}` cannot be {value!r}", suggestion(value, by_name, "choices"))
-    return by_name[value.lower()]
+        return ogk(x, parameters.typed(self, "scale", str, "a name"), names=names)

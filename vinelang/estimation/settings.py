@@ -2,9 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
-from vinelang.errors import InputError
+from vinelang.errors import InputError, suggestion
+
+
+def require_choice(name: str, value: str, choices: Collection[str]) -> None:
+    if value not in choices:
+        raise InputError(f"`{name}` cannot be {value!r}", suggestion(str(value), choices, "choices"), about=name)
 
 
 def require_breakdown(breakdown: float) -> None:
@@ -101,3 +107,8 @@ class Selected:
 
 Estimator = OLS | LTS | MM
 Structure = DVine | CVine | RVine | Selected
+
+
+def rows_needed(estimator: Estimator, predictors: int) -> int:
+    k = predictors + 1
+    return k + 1 if isinstance(estimator, OLS) else 2 * k + 1

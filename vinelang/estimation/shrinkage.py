@@ -18,13 +18,16 @@ def ledoit_wolf(x: Floats, names: Sequence[str] | None = None) -> Scatter:
     """Positive definite for any shape (n, p) of `x`. The columns should share one unit."""
     x, names = checked_table(x, names, _FEWEST_ROWS, "the Ledoit-Wolf covariance")
     n, p = x.shape
-    mean = x.mean(axis=0)
+    mean = np.full(n, 1 / n) @ x
     centred = x - mean
-    sample = centred.T @ centred / n
-    checks.refuse_duplicates(correlation_of(sample), names)
-    target = np.trace(sample) / p * np.eye(p)
+    covariance = centred.T @ centred
+    covariance /= n
+    checks.refuse_duplicates(correlation_of(covariance), names)
+    variance, size = covariance.trace() / p, np.vdot(covariance, covariance)
+    lengths = np.einsum("ij,ij->i", centred, centred)
     # The squared distance from the target, and how much of it is sampling noise.
-    gap = ((sample - target) ** 2).sum()
-    noise = (((centred**2).sum(axis=1) ** 2).mean() - (sample**2).sum()) / n
+    gap, noise = size - p * variance**2, (lengths @ lengths / n - size) / n
     shrinkage = min(noise / gap, 1.0) if gap > 0 else 0.0
-    return Scatter(mean, sample + shrinkage * (target - sample))
+    covariance *= 1 - shrinkage
+    covariance.flat[:: p + 1] += shrinkage * variance
+    return Scatter(mean, covariance)

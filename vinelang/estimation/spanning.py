@@ -21,13 +21,14 @@ def joinable_pairs(levels: Integers, tree: int) -> Integers:
     count = 0
     for left in range(size):
         for right in range(left + 1, size):
-            a, b = nodes[left], nodes[right]
-            shared = a[LEFT] if a[LEFT] == b[LEFT] or a[LEFT] == b[RIGHT] else a[RIGHT]
-            if shared == b[LEFT] or shared == b[RIGHT]:
-                pairs[count, FIRST] = a[SECOND] if shared == a[LEFT] else a[FIRST]
-                pairs[count, SECOND] = b[SECOND] if shared == b[LEFT] else b[FIRST]
-                pairs[count, LEFT], pairs[count, RIGHT] = left, right
-                count += 1
+            for own in range(2):
+                shared = nodes[left, LEFT + own]
+                if shared == nodes[right, LEFT] or shared == nodes[right, RIGHT]:
+                    pairs[count, FIRST] = nodes[left, SECOND - own]
+                    pairs[count, SECOND] = nodes[right, SECOND if shared == nodes[right, LEFT] else FIRST]
+                    pairs[count, LEFT], pairs[count, RIGHT] = left, right
+                    count += 1
+                    break
     return pairs[:count]
 
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from vinelang.estimation import spanning
 from vinelang.estimation.arrays import Floats, Integers
+from vinelang.estimation.batches import Regressor
 from vinelang.estimation.beam import best_joins, join_of
 from vinelang.estimation.partials import edge_partials
-from vinelang.estimation.regression import Regressor
 from vinelang.estimation.settings import Beam, Exact, Greedy, Search
 from vinelang.estimation.structures import tree_edges
 

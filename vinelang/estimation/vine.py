@@ -9,13 +9,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vinelang.errors import InputError, suggestion
+from vinelang.errors import InputError
 from vinelang.estimation import checks, marginals, refinement
 from vinelang.estimation.arrays import Floats, Integers
+from vinelang.estimation.batches import Regressor
 from vinelang.estimation.correlation import vine_correlation, vine_of
-from vinelang.estimation.regression import Regressor, rows_needed
 from vinelang.estimation.scatter import Scatter, correlation_of, refuse_gaps
-from vinelang.estimation.settings import LTS, Estimator, Search, Selected, Structure, require_searchable
+from vinelang.estimation.settings import (
+    LTS,
+    Estimator,
+    Search,
+    Selected,
+    Structure,
+    require_choice,
+    require_searchable,
+    rows_needed,
+)
 from vinelang.estimation.standardised import canonical_order
 from vinelang.estimation.structures import tree_edges, vine_matrix
 from vinelang.estimation.trees import PartialVine, fit_trees, select_trees
@@ -39,13 +48,15 @@ class VineFit(Scatter):
     """`matrix` is the whole regular vine, of which the first `trees` trees were fitted.
 
     `partials[r, c]` belongs to the edge at `matrix[r, c]`. Later trees hold 0, unless the refinement
-    shrank them instead. A row of weight 0 was set aside.
+    shrank them instead. `unshrunk` is then the correlation matrix before that, which may be singular.
+    A row of weight 0 was set aside.
     """
 
     matrix: Integers
     partials: Floats
     trees: int
     row_weights: Floats
+    unshrunk: Floats | None
 
     @cached_property
     def edges(self) -> tuple[Edge, ...]:
@@ -78,8 +89,8 @@ def fit_vine(
     """
     x = np.asarray(x, dtype=np.float64)
     names = checks.column_names(x, names)
-    _require_choice("scale", scale, marginals.SCALES)
-    _require_choice("location", location, marginals.LOCATIONS)
+    require_choice("scale", scale, marginals.SCALES)
+    require_choice("location", location, marginals.LOCATIONS)
     plan = structure.search if isinstance(structure, Selected) else vine_matrix(structure, names)
     if isinstance(plan, Search):
         require_searchable(plan, len(names))
@@ -104,7 +115,8 @@ def fit_vine(
 
     if refine:
         shrink = truncate is None and trees < len(variables) - 1
-        chosen, filled, weights, spread, correlation = refinement.refine(variables, trees, regressor, fit_to, shrink)
+        refined = refinement.refine(variables, trees, regressor, fit_to, shrink)
+        chosen, filled, weights, spread, correlation, unshrunk = refined
         root = np.asarray(np.linalg.cholesky(correlation), np.float64)
         vine = vine_of(root, chosen, len(variables) - 1 if shrink else trees)
         kept = filled[:, weights > 0]
@@ -112,7 +124,7 @@ def fit_vine(
         deviations = spread * np.exp(np.log(marginals.scales(kept, scale) / spread).mean())
     else:
         vine = fit_to(variables)
-        kept, weights, correlation = variables, np.ones(len(x)), vine_correlation(vine)
+        kept, weights, correlation, unshrunk = variables, np.ones(len(x)), vine_correlation(vine), None
         deviations = marginals.scales(kept, scale)
     deviations = deviations * units[order]
     return VineFit(
@@ -122,12 +134,8 @@ def fit_vine(
         partials=vine.partials,
         trees=trees,
         row_weights=weights,
+        unshrunk=None if unshrunk is None else unshrunk[np.ix_(position, position)],
     )
-
-
-def _require_choice(option: str, value: str, choices: Sequence[str]) -> None:
-    if value not in choices:
-        raise InputError(f"`{value}` is not a {option}", suggestion(value, choices, "choices"))
 
 
 def _trees_to_fit(x: Floats, estimator: Estimator, truncate: int | None) -> int:

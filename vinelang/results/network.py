@@ -176,8 +176,8 @@ class NetworkModel(RiskModel):
                     "rho is at the low end of its grid, so the data may support still more edges. "
                     "For the main ones alone, use `rho=stability` or a larger number."
                 )
-        if isinstance(self._rule, settings.Criterion):
-            least = fit.grid[fit.path.figures[self._rule.name].argmin()]
+        if isinstance(self._rule, settings.Criterion) and choice.path is not None:
+            least = fit.grid[choice.path.figures[self._rule.name].argmin()]
             if least != choice.rho:
                 remarks.append(
                     f"The criterion is least at rho {least:.4g}, but only because the penalty shrinks the edges: "

@@ -28,14 +28,16 @@ class Outliers(ResultTable):
         super().__init__(call, scored or model.table, [model])
         self._model, self._level = model, level
         assets = model.assets()
-        if absent := [name for name in assets if name not in self.table.frame.columns]:
+        columns = self.table.frame.columns.tolist()
+        if absent := [name for name in assets if name not in columns]:
             raise InputError(f"the table to score lacks {listing(absent)}", "it needs every column of the model")
         if self.table.holds != model.table.holds:
             hint = "put both tables through the same `returns` statement"
             raise InputError("the table to score does not hold the same kind of values as the model's", hint)
-        self._rows = numeric_values(self.table.frame[assets])
         if scored is None and (model.spec.window or model.spec.end):
             self._rows = model.sample().frame
+        else:
+            self._rows = self.table.numbers if columns == assets else numeric_values(self.table.frame[assets])
         if not is_dated(self._rows):
             self._rows = self._rows.set_axis(pd.Index(self._rows.index + 1, name="row"))
         self._cutoff = cutoff(level, len(assets))
@@ -44,10 +46,10 @@ class Outliers(ResultTable):
         return None, ["distance", "outlier"]
 
     def build(self) -> pd.DataFrame:
-        distance = pd.Series(distances(self._rows.to_numpy(), self._model.fit()), self._rows.index)
-        flag = distance > self._cutoff
-        flag = flag.astype("boolean").mask(np.isnan(distance)) if distance.hasnans else flag
-        return pd.DataFrame({"distance": distance, "outlier": flag})
+        distance = distances(self._rows.to_numpy(), self._model.fit())
+        flag, missing = distance > self._cutoff, np.isnan(distance)
+        outlier = pd.arrays.BooleanArray(flag, missing) if missing.any() else flag
+        return pd.DataFrame({"distance": distance, "outlier": outlier}, self._rows.index, copy=False)
 
     def _basis(self) -> str:
         return f"On {self.table.describe(self._rows)}"

@@ -64,14 +64,15 @@ class RiskModel(Result):
                 "put `returns` before this statement, or `returns kind=change` for yields",
             )
         limited = self.spec.window is not None or self.spec.end is not None
-        self.spec.check(list(values.columns), self.assets() if limited else list(values.columns))
+        columns = values.columns.tolist()
+        self.spec.check(columns, self.assets() if limited else columns)
 
     @once
     def sample(self) -> Sample:
         return complete_sample(self.table.numbers, self.spec.window, self.spec.end)
 
     def assets(self) -> list[str]:
-        return list(self.sample().frame.columns)
+        return self.sample().frame.columns.tolist()
 
     @once
     def fit(self) -> Scatter:

@@ -8,7 +8,7 @@ import numpy as np
 
 from vinelang.estimation.arrays import Floats
 from vinelang.estimation.sparse.problem import Problem, Solution, log_determinant
-from vinelang.estimation.sparse.sweeps import sweep
+from vinelang.estimation.sparse.sweeps import new_room, sweep
 
 
 class _Gear(NamedTuple):
@@ -61,11 +61,10 @@ def _descend(problem: Problem, start: Floats, guess: Floats | None, tolerance: f
         np.fill_diagonal(slopes, 0)
     slack = gear.slack * (float(problem.bounds[0, 1:].min()) or 1e-3)
     small_change = min(tolerance, 1e-10) if p <= _SMALL else _FIRST_LOOK * tolerance
-    best = Solution(start, start, np.inf, 0)
+    best, room = Solution(start, start, np.inf, 0), new_room(p, gear.dtype)
     for done in range(1, gear.sweeps + 1):
-        change = sweep(
-            target, bounds, dual, slopes, pivots, max(slack, gear.floor), gear.stride if done > 1 else 1.0, done
-        )
+        stride = gear.stride if done > 1 else 1.0
+        change = sweep(target, bounds, dual, slopes, pivots, room, max(slack, gear.floor), stride, done)
         if np.isnan(change):
             break
         typical_move = change**0.5 * float(pivots.min()) / p

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
-from scipy.special import stdtrit
 
 from vinelang.errors import InputError
 from vinelang.estimation.arrays import Floats
@@ -37,7 +36,7 @@ class Choice:
     iterations: int = 0
     figures: dict[str, Floats] = field(default_factory=dict)  # along the grid
     frequency: Floats | None = None
-    path: Path | None = None
+    path: Path | None = None  # as far as a criterion needed it
     shrinkage: float = 1.0
 
 
@@ -61,12 +60,16 @@ class NetworkFit(Scatter):
 
     @cached_property
     def path(self) -> Path:
-        path = self.choice.path or trace_path(self.reduction.correlation, self.rows, self.grid, self.settings)
+        path = self.choice.path
+        if path is None or len(path.figures["rho"]) < len(self.grid):
+            path = trace_path(self.reduction.correlation, self.rows, self.grid, self.settings)
         return Path(path.figures | self.choice.figures, path.partials)
 
 
 def level_rho(alpha: float, rows: float, p: int) -> float:
     """Proposition 1 of the slides, for variables of unit variance."""
+    from scipy.special import stdtrit
+
     quantile = -stdtrit(rows - 2, alpha / (2 * p**2))
     return float(quantile / np.sqrt(rows - 2 + quantile**2))
 
@@ -87,7 +90,7 @@ def fit_network(
     require_width(x.shape[1])
     start = start or estimate(x)
     rows = max(3.0, rows or float(np.sum(getattr(start, "row_weights", len(x)))))
-    reduction = reduce(start, settings.factors)
+    reduction = reduce(start, settings)
     choice = _choose(reduction.correlation, rows, settings, Resampler(x, estimate, start, settings, jobs))
     covariance = reduction.restored(inverse(choice.precision))
     return NetworkFit(start.location, covariance, choice, reduction, settings, rows)
@@ -107,7 +110,7 @@ def _choose(correlation: Floats, rows: float, settings: Settings, resampler: Res
     path, figures, frequency = None, {}, None
     match rule:
         case Criterion():
-            path = trace_path(correlation, rows, grid, settings)
+            path = trace_path(correlation, rows, grid, settings, until=rule.name)
             rho = float(grid[best_place(path, correlation, rows, settings, rule.name)])
         case CrossValidation():
             figures["cv"] = resampler.held_out_loss(grid, rule)

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from operator import itemgetter
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
-from scipy.spatial.distance import squareform
 
 from vinelang.estimation.arrays import Floats
 from vinelang.estimation.sparse.problem import Solution, log_determinant, partial_correlations
@@ -40,16 +40,22 @@ def _figures(correlation: Floats, rows: float, solution: Solution, settings: Set
     deviance = rows * (np.vdot(correlation, solution.precision) - log_determinant(solution.precision))
     bic = deviance + edges * np.log(rows)
     criteria = {"aic": deviance + 2 * edges, "bic": bic, "ebic": bic + 4 * gamma * edges * np.log(p)}
-    return {"edges": edges, "gap": solution.gap, **criteria}
+    return {"edges": edges, "gap": solution.gap, "deviance": deviance, **criteria}
 
 
-def trace_path(correlation: Floats, rows: float, rhos: Floats, settings: Settings) -> Path:
-    figures, partials = [], []
+def trace_path(correlation: Floats, rows: float, rhos: Floats, settings: Settings, until: str | None = None) -> Path:
+    """`until` names a criterion. The path then ends once its edges cost more than any better fit could make up."""
+    figures, partials, p = [], [], len(correlation)
+    least_deviance = rows * (p + log_determinant(correlation))
     for solution in solve_path(correlation, rhos, settings):
-        figures.append(_figures(correlation, rows, solution, settings))
+        figures.append(latest := _figures(correlation, rows, solution, settings))
         partials.append(csr_array(pairs_of(partial_correlations(solution.precision))[None]))
-    by_name = {name: np.array([each[name] for each in figures]) for name in figures[0]}
-    return Path({"rho": rhos, **by_name}, vstack(partials))
+        if until is not None:
+            best = min(figures, key=itemgetter(until))
+            if best["edges"] >= p - 1 and least_deviance + latest[until] - latest["deviance"] > best[until]:
+                break
+    by_name = {name: np.array([each[name] for each in figures]) for name in figures[0] if name != "deviance"}
+    return Path({"rho": rhos[: len(figures)], **by_name}, vstack(partials))
 
 
 def best_place(path: Path, correlation: Floats, rows: float, settings: Settings, name: str) -> int:
@@ -65,8 +71,9 @@ def best_place(path: Path, correlation: Floats, rows: float, settings: Settings,
         return least
     refitted = []
     for at in range(least, len(scores)):
-        graph = squareform(path.partials[[at]].toarray()[0] != 0)
-        solution = solve(correlation, _REFIT_SHARE * path.figures["rho"][at], settings, allowed=graph)
+        graph = np.zeros((p, p), bool)
+        graph[~np.tri(p, dtype=bool)] = path.partials[[at]].toarray()[0] != 0
+        solution = solve(correlation, _REFIT_SHARE * path.figures["rho"][at], settings, allowed=graph | graph.T)
         refitted.append(_figures(correlation, rows, solution, settings)[name])
         if len(refitted) - np.argmin(refitted) > _PATIENCE and refitted[-1] > min(refitted):
             break

@@ -41,7 +41,9 @@ def log_determinant(matrix: Floats) -> float:
 def inverse(matrix: Floats) -> Floats:
     """Of a positive-definite matrix, and exactly symmetric."""
     lower = lapack.dpotri(lapack.dpotrf(matrix.T, lower=True)[0], lower=True)[0]
-    return np.ascontiguousarray(lower + np.tril(lower, -1).T)
+    whole = np.add(lower, lower.T, order="C")
+    whole.flat[:: len(whole) + 1] /= 2
+    return whole
 
 
 def partial_correlations(precision: Floats) -> Floats:
@@ -64,7 +66,7 @@ class Problem:
     bounds: Floats
 
     def feasible(self, dual: Floats) -> Floats:
-        return self.target + np.clip(dual - self.target, -self.bounds, self.bounds)
+        return self.target + np.minimum(np.maximum(dual - self.target, -self.bounds), self.bounds)
 
     def drawn_in(self, definite: Floats) -> Floats:
         """The feasible point nearest to `definite` on the line from the target, and so positive definite too."""

@@ -10,6 +10,7 @@ import numpy as np
 from vinelang.errors import InputError, counted
 from vinelang.estimation.arrays import Floats
 from vinelang.estimation.scatter import Scatter, checked_table, correlation_of, weighted_scatter
+from vinelang.estimation.sparse.settings import Settings, Threshold
 
 _FEWEST_ROWS = 3
 
@@ -17,7 +18,7 @@ _FEWEST_ROWS = 3
 def sample_scatter(x: Floats, names: Sequence[str] | None = None) -> Scatter:
     """The sample mean and covariance. The covariance may be singular, which the penalty mends."""
     x, _ = checked_table(x, names, _FEWEST_ROWS, "a network")
-    return weighted_scatter(x.T, np.ones(len(x)))
+    return weighted_scatter(x.T)
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,13 +35,13 @@ class Reduction:
         return own * np.outer(self.deviations, self.deviations) + self.loadings @ self.loadings.T
 
 
-def reduce(scatter: Scatter, factors: int) -> Reduction:
+def reduce(scatter: Scatter, settings: Settings) -> Reduction:
     """Take out the leading principal components of the correlation matrix.
 
     Each leaves behind the mean variance of the other components (Tipping and Bishop 1999). Taken out whole, it
     would make the rest singular, and so tie every variable negatively to every other.
     """
-    correlation = correlation_of(scatter.covariance)
+    correlation, factors = _starting_correlation(scatter, settings), settings.factors
     deviations, p = np.sqrt(scatter.covariance.diagonal()), len(correlation)
     loadings = np.zeros((p, 0))
     if factors:
@@ -55,3 +56,11 @@ def reduce(scatter: Scatter, factors: int) -> Reduction:
     correlation = np.clip((correlation + correlation.T) / 2, -1, 1)
     np.fill_diagonal(correlation, 1)
     return Reduction(scatter.location, loadings, deviations, correlation)
+
+
+def _starting_correlation(scatter: Scatter, settings: Settings) -> Floats:
+    """A penalty takes the place of a vine's shrinking, which would blur the weaker edges."""
+    unshrunk = getattr(scatter, "unshrunk", None)
+    if unshrunk is None or isinstance(settings.rho, Threshold) or settings.rho == 0:
+        return correlation_of(scatter.covariance)
+    return unshrunk

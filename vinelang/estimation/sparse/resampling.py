@@ -33,7 +33,7 @@ class Resampler:
 
     def _reduced(self, rows: Integers) -> Reduction:
         try:
-            return reduce(self.estimate(self.x[rows]), self.settings.factors)
+            return reduce(self.estimate(self.x[rows]), self.settings)
         except InputError as error:
             message = f"choosing rho refits the model to {len(rows)} of the {len(self.x)} rows, where {error.message}"
             raise InputError(message, *error.hints, "or use `rho=ebic`, which needs no refit", about="rho") from None

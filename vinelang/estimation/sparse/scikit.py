@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -11,14 +11,14 @@ from sklearn.base import clone
 from sklearn.covariance import EmpiricalCovariance
 from sklearn.utils.validation import validate_data
 
-from vinelang.errors import InputError, suggestion
+from vinelang.errors import InputError
+from vinelang.estimation import parameters
 from vinelang.estimation.arrays import Floats
 from vinelang.estimation.scatter import ReweightedScatter, Scatter
 from vinelang.estimation.sparse import settings
 from vinelang.estimation.sparse.network import fit_network
 from vinelang.estimation.sparse.problem import inverse
 from vinelang.estimation.sparse.reduction import sample_scatter
-from vinelang.parallel import available_cores
 
 _RULES = {
     **{name: settings.Criterion(name) for name in settings.CRITERIA},
@@ -69,16 +69,15 @@ class SparseCovariance(EmpiricalCovariance):  # type: ignore[misc]
         """`X` has shape (n, p), and `y` is ignored."""
         x = validate_data(self, X, dtype=np.float64, ensure_min_samples=2)
         chosen = settings.Settings(
-            rho=float(self.rho) if isinstance(self.rho, Real) else self._setting("rho", settings.Rule, _RULES),
-            solver=self._setting("solver", settings.Solver, _SOLVERS),
-            diagonal=bool(self._setting("diagonal", bool | np.bool_)),
-            tolerance=self._setting("tolerance", Real),
+            rho=float(self.rho) if isinstance(self.rho, Real) else parameters.named(self, "rho", _RULES, settings.Rule),
+            solver=parameters.named(self, "solver", _SOLVERS, settings.Solver),
+            diagonal=parameters.flag(self, "diagonal"),
+            tolerance=parameters.typed(self, "tolerance", Real, "a number"),
             zeros=tuple(map(self._positions, self.zeros)),
-            factors=self._setting("factors", Integral),
-            seed=self._setting("random_state", Integral | None) or 0,
+            factors=parameters.count(self, "factors"),
+            seed=parameters.seed(self),
         )
-        jobs = self._setting("n_jobs", Integral | None) or 1
-        fit = fit_network(x, chosen, self._estimate, jobs=available_cores() if jobs < 0 else jobs)
+        fit = fit_network(x, chosen, self._estimate, jobs=parameters.jobs(self))
         self.location_, self.covariance_ = fit.location, fit.covariance
         self.precision_ = inverse(fit.covariance) if self.factors else fit.sparse_precision
         self.rho_, self.gap_, self.n_iter_ = fit.choice.rho, fit.choice.gap, fit.choice.iterations
@@ -93,16 +92,6 @@ class SparseCovariance(EmpiricalCovariance):  # type: ignore[misc]
         if hasattr(fitted, "row_weights_"):
             return ReweightedScatter(fitted.location_, fitted.covariance_, fitted.row_weights_)
         return Scatter(fitted.location_, fitted.covariance_)
-
-    def _setting(self, parameter: str, kind: Any, by_name: dict[str, Any] | None = None) -> Any:
-        value = getattr(self, parameter)
-        if by_name and isinstance(value, str):
-            if value not in by_name:
-                raise InputError(f"`{parameter}` cannot be {value!r}", suggestion(value, by_name, "choices"))
-            return by_name[value]
-        if not isinstance(value, kind):
-            raise InputError(f"`{parameter}` cannot be {value!r}", "see `help(SparseCovariance)` for what it takes")
-        return value
 
     def _positions(self, pair: Any) -> tuple[int, int]:
         known: dict[Any, int] = {at: at for at in range(self.n_features_in_)}

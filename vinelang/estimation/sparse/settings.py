@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from vinelang.errors import InputError, suggestion
+from vinelang.errors import InputError
+from vinelang.estimation.settings import require_choice
 
 CRITERIA = ("aic", "bic", "ebic")
 
@@ -15,11 +16,6 @@ def _require_range(name: str, value: float, low: float, high: float = 1e300) -> 
         raise InputError(f"`{name}` cannot be {value!r}", f"give a number {wanted}", about=name)
 
 
-def _require_choice(name: str, value: str, choices: tuple[str, ...]) -> None:
-    if value not in choices:
-        raise InputError(f"`{name}` cannot be {value!r}", suggestion(str(value), choices, "choices"), about=name)
-
-
 @dataclass(frozen=True)
 class Criterion:
     """The rho on the path with the least AIC, BIC or extended BIC (Foygel and Drton 2010), whose weight is `gamma`."""
@@ -28,7 +24,7 @@ class Criterion:
     gamma: float = 0.5
 
     def __post_init__(self) -> None:
-        _require_choice("rho", self.name, CRITERIA)
+        require_choice("rho", self.name, CRITERIA)
         _require_range("gamma", self.gamma, 0, 1)
 
 
@@ -51,7 +47,7 @@ class Stability:
     limit: float = 0.05
 
     def __post_init__(self) -> None:
-        _require_choice("by", self.by, ("rows", "variables"))
+        require_choice("by", self.by, ("rows", "variables"))
         _require_range("samples", self.samples, 2)
         _require_range("limit", self.limit, 0, 0.5)
 
@@ -75,7 +71,7 @@ class Threshold:
 
     def __post_init__(self) -> None:
         _require_range("beta", self.beta, 0, 1)
-        _require_choice("of", self.of, ("covariance", "precision"))
+        require_choice("of", self.of, ("covariance", "precision"))
 
 
 @dataclass(frozen=True)
@@ -92,7 +88,7 @@ class Nesterov:
 
     def __post_init__(self) -> None:
         _require_range("iterations", self.iterations, 1)
-        _require_choice("form", self.form, ("dual", "primal"))
+        require_choice("form", self.form, ("dual", "primal"))
 
 
 Rule = float | Criterion | CrossValidation | Stability | Level | Threshold

@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
 
 from vinelang.errors import InputError
 from vinelang.estimation.arrays import Flags, Floats, Integers
@@ -27,7 +25,14 @@ def allowed_pairs(p: int, zeros: Iterable[tuple[int, int]]) -> Flags:
 
 
 def component_labels(adjacent: Flags) -> Integers:
-    return connected_components(csr_array(adjacent), directed=False)[1]
+    """The components of a symmetric graph, numbered from 0 in the order of their first members."""
+    leaders, waiting = np.arange(len(adjacent)), np.asarray(adjacent.any(axis=1))
+    while waiting[leader := waiting.argmax()]:
+        reached = leaders == leader
+        while reached.any():
+            leaders[reached], waiting[reached] = leader, False
+            reached = adjacent[reached].any(axis=0) & waiting
+    return (leaders == np.arange(len(leaders))).cumsum()[leaders] - 1
 
 
 def solve(

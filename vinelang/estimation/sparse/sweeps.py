@@ -5,13 +5,14 @@ Each column's box-constrained QP is solved through its own dual, a lasso, on a g
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from vinelang.estimation.arrays import Integers
-from vinelang.estimation.compiled import kernel, summing_kernel
+from vinelang.estimation.arrays import Floats, Integers
+from vinelang.estimation.compiled import bare_kernel, bare_summing_kernel
+from vinelang.estimation.order_statistics import kth_smallest
 
 Reals = NDArray[Any]
 
@@ -19,7 +20,22 @@ _MOST_ROUNDS = 60
 _LANES = 16
 
 
-@kernel
+class Room(NamedTuple):
+    """Scratch space for a sweep."""
+
+    indices: Integers
+    work: Reals
+    space: Reals
+    system: Floats
+
+
+def new_room(p: int, dtype: Any) -> Room:
+    size = p + _LANES
+    indices = np.tile(np.arange(size), (4, 1))
+    return Room(indices, np.zeros((6, size), dtype), np.empty(p * size, dtype), np.empty((p + 1, p)))
+
+
+@bare_kernel
 def _shuffle(order: Integers, count: int, state: int) -> int:
     """A fixed order converges many times slower when one factor, such as the market, moves all variables."""
     for at in range(count):
@@ -30,11 +46,13 @@ def _shuffle(order: Integers, count: int, state: int) -> int:
     return state
 
 
-@summing_kernel
+@bare_summing_kernel
 def _combine(rows: Reals, which: Integers, weights: Reals, count: int, total: Reals) -> None:
     """`total` becomes the weighted sum of `count` rows, four at a time to save stores."""
-    total[:] = 0
-    for at in range(0, count - 3, 4):
+    for i in range(len(total)):
+        total[i] = 0
+    for block in range(count // 4):
+        at = 4 * block
         a, b, c, d = which[at], which[at + 1], which[at + 2], which[at + 3]
         wa, wb, wc, wd = weights[at], weights[at + 1], weights[at + 2], weights[at + 3]
         for i in range(len(total)):
@@ -45,10 +63,9 @@ def _combine(rows: Reals, which: Integers, weights: Reals, count: int, total: Re
             total[i] += wa * rows[a, i]
 
 
-@summing_kernel
-def _solve_definite(matrix: Reals, right: Reals) -> bool:
+@bare_summing_kernel
+def _solve_definite(matrix: Floats, right: Floats, size: int) -> bool:
     """Cholesky's method, in place. False if the matrix is not positive definite."""
-    size = len(right)
     for row in range(size):
         for column in range(row + 1):
             rest = matrix[row, column]
@@ -64,7 +81,8 @@ def _solve_definite(matrix: Reals, right: Reals) -> bool:
         for i in range(row):
             rest -= matrix[row, i] * right[i]
         right[row] = rest / matrix[row, row]
-    for row in range(size - 1, -1, -1):
+    for back in range(size):
+        row = size - 1 - back
         solved = right[row] / matrix[row, row]
         right[row] = solved
         for i in range(row):
@@ -72,24 +90,27 @@ def _solve_definite(matrix: Reals, right: Reals) -> bool:
     return True
 
 
-@kernel
-def _newton(gram: Reals, residual: Reals, bound: Reals, slopes: Reals, count: int) -> bool:
+@bare_kernel
+def _newton(gram: Reals, residual: Reals, bound: Reals, slopes: Reals, support: Integers, system: Floats) -> bool:
     """Go to the least point with the slopes' present signs, dropping each slope that reaches zero on the way."""
+    count, step = len(gram), system[-1]
     while True:
-        support = np.flatnonzero(slopes[:count])
-        size = len(support)
-        system, step = np.empty((size, size)), np.empty(size)
-        for row, a in enumerate(support):
-            step[row] = residual[a] - np.copysign(bound[a], slopes[a])
-            for column in range(row + 1):
-                system[row, column] = gram[a, support[column]]
-        if not _solve_definite(system, step):
+        size = 0
+        for a in range(count):
+            if slopes[a] != 0:
+                support[size], step[size] = a, residual[a] - np.copysign(bound[a], slopes[a])
+                for column in range(size + 1):
+                    system[size, column] = gram[a, support[column]]
+                size += 1
+        if not _solve_definite(system, step, size):
             return False
         length, blocking = 1.0, -1
-        for row, a in enumerate(support):
+        for row in range(size):
+            a = int(support[row])
             if bound[a] > 0 and slopes[a] * (slopes[a] + length * step[row]) < 0:
-                length, blocking = -slopes[a] / step[row], int(a)
-        for row, a in enumerate(support):
+                length, blocking = -slopes[a] / step[row], a
+        for row in range(size):
+            a = int(support[row])
             move = -slopes[a] if a == blocking else length * step[row]
             slopes[a] += move
             for i in range(count):
@@ -98,11 +119,12 @@ def _newton(gram: Reals, residual: Reals, bound: Reals, slopes: Reals, count: in
             return True
 
 
-@summing_kernel
+@bare_summing_kernel
 def _lasso(
-    gram: Reals, residual: Reals, bound: Reals, slopes: Reals, count: int, order: Integers, slack: float
+    gram: Reals, residual: Reals, bound: Reals, slopes: Reals, order: Integers, system: Floats, slack: float
 ) -> bool:
     """Coordinate descent on a unit-diagonal `gram`, helped by exact steps where it crawls."""
+    count = len(gram)
     state, patience = count, 8 + count // 4
     for passes in range(1, 20 * patience):
         state = _shuffle(order, count, state)
@@ -119,14 +141,22 @@ def _lasso(
                     residual[i] -= move * gram[a, i]
         if largest <= slack:
             break
-        if passes % patience == 0 and not _newton(gram, residual, bound, slopes, count):
+        if passes % patience == 0 and not _newton(gram, residual, bound, slopes, order, system):
             return False
     return True
 
 
-@summing_kernel
+@bare_summing_kernel
 def sweep(
-    target: Reals, bounds: Reals, dual: Reals, slopes: Reals, pivots: Reals, slack: float, stride: float, seed: int
+    target: Reals,
+    bounds: Reals,
+    dual: Reals,
+    slopes: Reals,
+    pivots: Reals,
+    room: Room,
+    slack: float,
+    stride: float,
+    seed: int,
 ) -> float:
     """Update every column of `dual` once, keeping it within `bounds` of `target`. Both have a unit diagonal.
 
@@ -135,19 +165,15 @@ def sweep(
     size of the changes, relative to the pivots; that is NaN once `dual` is no longer positive definite.
     """
     p = len(target)
-    room = p + _LANES
-    columns, order = np.zeros(p, np.int64), np.zeros(p, np.int64)
-    active, places = np.zeros(room, np.int64), np.zeros(room, np.int64)
-    space = np.empty(p * room, dual.dtype)
-    work = np.zeros((6, room), dual.dtype)
+    indices, work, space, system = room
+    columns, order, active, places = indices[0], indices[1], indices[2], indices[3]
     own, bound, residual, fitted, excess = work[0], work[1], work[2], work[3, :p], work[4, :p]
     work[5, 0] = stride
     step = work[5, 0]
-    for i in range(room):
-        places[i] = i
     _shuffle(columns, p, seed)
     change = 0.0
-    for j in columns:
+    for turn in range(p):
+        j = columns[turn]
         count = 0
         for i in range(p):
             active[count] = i
@@ -155,7 +181,8 @@ def sweep(
         for _ in range(_MOST_ROUNDS):
             width = -(-count // _LANES) * _LANES
             gram = space[: count * width].reshape(count, width)
-            active[count:width] = 0
+            for a in range(count, width):
+                active[a] = 0
             for a in range(count):
                 row = np.uint64(active[a])
                 own[a], bound[a] = slopes[j, row], bounds[j, row]
@@ -164,7 +191,7 @@ def sweep(
             _combine(gram, places, own, count, residual[:width])
             for a in range(count):
                 residual[a] = target[j, active[a]] - residual[a]
-            if not _lasso(gram, residual, bound, own, count, order, slack):
+            if not _lasso(gram, residual, bound, own, order, system, slack):
                 return np.nan
             kept = 0
             for a in range(count):
@@ -189,7 +216,9 @@ def sweep(
                 break
             # Most violations vanish once the worst are let in.
             if count - kept > 8 + kept // 2:
-                cut = np.sort(excess[active[kept:count]])[-(8 + kept // 2)]
+                for a in range(kept, count):
+                    system[-1, a - kept] = -excess[active[a]]
+                cut = -kth_smallest(system[-1, : count - kept], 7 + kept // 2)
                 violators, count = count, kept
                 for a in range(kept, violators):
                     active[count] = active[a]
