@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import vinelang
-from vinelang.data.reading import large_files
+from vinelang.data.reading import Options, delimited, large_files
 
 
 @pytest.fixture
@@ -91,11 +91,30 @@ def test_tickers_stay_text(load, content):
     assert load(content, verb="assets").index.tolist() == ["NA", "0005", "NULL", "TRUE"]
 
 
-@pytest.mark.parametrize("middle", ["", "\n", "007,,NA,x\n", '8,2020-01-01,1.5," two\nlines"\n', "8,,2.5, North \n"])
+@pytest.mark.parametrize(
+    "middle",
+    [
+        *("", "\n", "007,,NA,x\n", '8,2020-01-01,1.5," two\nlines"\n', "8,,2.5, North \n"),
+        *("007,NA,1.5,x\n", "P1,2020-01-01 12:30,1.5,x\n", "8.5,2020/01/31,1,x\n", f"{10**17},,1.5,x\n"),
+    ],
+)
 def test_the_quick_way_through_large_files_agrees_with_the_other(load, monkeypatch, middle):
     rows = "".join(f"{number},2020-01-{1 + number % 28:02},{number / 7},North\n" for number in range(1, 5000))
     content = f"policy,issued,premium,region\n{rows}{middle}{rows}"
     careful = load(content)
     monkeypatch.setattr(large_files, "LARGE", 200_000)
+    monkeypatch.setattr(delimited, "piece_size", lambda width: 50_000)
     pd.testing.assert_frame_equal(load(content), careful, check_exact=True)
     np.testing.assert_array_equal(careful["premium"][:4999], np.arange(1, 5000) / 7)
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_pieces_of_a_large_file_hold_each_row_once_and_typed(folder, monkeypatch, line_end):
+    numbers = np.arange(40_000)
+    table = pd.DataFrame({"policy": numbers, "issued": np.datetime64("1990-01-01", "us") + numbers * 86_400_000_000})
+    (folder / "file.csv").write_text(table.to_csv(index=False, lineterminator=line_end).rstrip(), newline="")
+    monkeypatch.setattr(large_files, "LARGE", 200_000)
+    monkeypatch.setattr(delimited, "piece_size", lambda width: 30_000)
+    block = large_files.clean_block(folder / "file.csv", Options())
+    assert [str(column.type) for column in block.columns] == ["int64", "timestamp[us]"]
+    pd.testing.assert_frame_equal(vinelang.run('load "file.csv"'), table)

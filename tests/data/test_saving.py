@@ -88,3 +88,27 @@ def test_a_full_disk_leaves_the_old_file(folder, monkeypatch, fault, ending):
     monkeypatch.setattr(os, "fsync", full)
     assert "No space left" in fault(f'save t to="t.{ending}"', t=PRICES)
     assert [path.read_text() for path in folder.iterdir()] == ["old"]
+
+
+def test_a_csv_file_is_spelt_as_pandas_spells_it(folder):
+    rng, rows = np.random.default_rng(1), 80_000  # more than one batch
+    table = pd.DataFrame(
+        {
+            "amount": (rng.choice([-1, 1], rows) * 10 ** rng.uniform(-2, 18, rows)).round(2),
+            "whole": rng.choice([0.0, 1000.0, np.nan], rows),
+            "count": rng.integers(-5, 5, rows),
+            "issued": pd.Timestamp("1960-01-01") + pd.to_timedelta(rng.integers(30_000, size=rows), "D"),
+            "seen": pd.Timestamp("1960-01-01") + pd.to_timedelta((np.arange(rows) == rows - 1) * 61, "s"),
+            "flag": rng.random(rows) < 0.5,
+            "label, long": rng.choice(["a", "b c", "d,e", 'f"g', "h\ni", "Zoë"], rows),
+        }
+    )
+    vinelang.run('save t to="t.csv"', t=table)
+    assert (folder / "t.csv").read_bytes() == table.to_csv(index=False, lineterminator="\n", chunksize=rows).encode()
+
+
+@pytest.mark.parametrize("ending", FORMATS)
+def test_floats_of_every_size_load_back_exactly(folder, ending):
+    sizes = np.random.default_rng(2).normal(size=601) * 10.0 ** np.arange(-300, 301)
+    table = pd.DataFrame({"size": sizes, "whole": np.arange(601.0)})
+    pd.testing.assert_frame_equal(round_trip(table, ending), table, check_exact=True)

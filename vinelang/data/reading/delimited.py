@@ -83,18 +83,21 @@ def _rectangle(content: bytes, separator: str, width: int) -> Grid | None:
     if quoted and (content.count(b'"') % 2 or f'{separator} "'.encode() in content):
         return None
     table = even_table(content, separator, [pa.string()] * width, multiline=quoted)
-    return None if table is None else Grid([trimmed(column) for column in table.columns], separator)
+    if table is None:
+        return None
+    may_be_padded = quoted or not content.isascii() or any(each in content for each in (b" ", b"\t", b"\x1a"))
+    return Grid([trimmed(column) for column in table.columns] if may_be_padded else table.columns, separator)
 
 
 def piece_size(width: int) -> int:
     """The bytes to parse at once: few enough for the processor's cache, but with many cells of each column."""
-    return min(max(1 << 21, width << 13), 1 << 25)
+    return min(max(1 << 21, width << 14), 1 << 25)
 
 
 def even_table(content: bytes, separator: str, types: list[pa.DataType], *, multiline: bool = False) -> pa.Table | None:
     """None if a row has another length, or a cell another type."""
     names = [str(position) for position in range(len(types))]
-    size = 2 * piece_size(len(types))
+    size = piece_size(len(types)) * 5 // 4  # a piece runs on to the end of its line
     try:
         return arrow_csv.read_csv(
             pa.BufferReader(content),

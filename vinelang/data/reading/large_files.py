@@ -75,7 +75,8 @@ class _Reader:
 
     def _spans(self) -> list[tuple[int, int]]:
         """Of whole lines, from below the header."""
-        size, step = self.path.stat().st_size, delimited.piece_size(len(self.types))
+        size = self.path.stat().st_size
+        step = 1 + size // (1 + size // delimited.piece_size(len(self.types)))
         with self.path.open("rb") as stream:
             starts = {stream.seek(near) + len(stream.readline()) for near in range(0, size, step)}
         return list(pairwise(sorted({*starts, size})))
