@@ -64,6 +64,8 @@ class DaskCluster:
                 futures.pop(0)
         except (CancelledError, OSError):
             raise self._lost() from None
+        except ModuleNotFoundError as error:
+            raise InputError(f"a worker lacks the module `{error.name}`", "install it on each worker") from None
         except distributed.KilledWorker:
             raise InputError("workers of the cluster died on this job", "give them more memory") from None
         finally:

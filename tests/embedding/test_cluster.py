@@ -24,7 +24,12 @@ STUDY = "study covariance(sample), covariance(ledoit_wolf) data=barrow_wheel(60,
 def loopback_cluster(**settings):
     status_page = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
     return LocalCluster(
-        host="127.0.0.1", scheduler_kwargs=status_page, threads_per_worker=1, silence_logs=50, **settings
+        host="127.0.0.1",
+        scheduler_kwargs=status_page,
+        worker_dashboard_address="127.0.0.1:0",
+        threads_per_worker=1,
+        silence_logs=50,
+        **settings,
     )
 
 

@@ -91,7 +91,7 @@ def test_a_value_error_is_the_scripts_fault_and_any_other_the_hosts(session):
 
 def test_it_belongs_to_one_session(session):
     assert "Clip each column" in session.library.verbs["winsorize"].doc
-    with pytest.raises(vinelang.VineError, match="no verb `winsorize`"):
+    with pytest.raises(vinelang.VineError, match="no verb or variable `winsorize`"):
         vinelang.Session().check("winsorize")
 
 
@@ -99,3 +99,20 @@ def test_it_belongs_to_one_session(session):
 def test_what_cannot_be_a_verb(session, function, name):
     with pytest.raises(ValueError, match="name"):
         session.verb(function, name)
+
+
+@pytest.mark.parametrize("function", [lambda using: using.location * 52, lambda on: on.mean() * 52])
+def test_a_backtest_refuses_what_it_read_from_the_whole_table(session, function):
+    session.verb(function, name="forecast")
+    session.run("covariance sample\np = portfolio max_sharpe expected=forecast()")
+    with pytest.raises(vinelang.VineError, match="look ahead"):
+        session.run("backtest p every=year")
+
+
+def test_fewer_dates_are_no_longer_the_same_returns(session):
+    session.verb(lambda on: on.rolling(4).sum().iloc[3::4], name="coarser")
+    with pytest.raises(vinelang.VineError, match="needs a table of returns"):
+        session.run("coarser\nportfolio equal")
+    session.run("coarser on r\nreturns given=log")
+    coarse = np.expm1(session["r"].rolling(4).sum().iloc[3::4]).mean(axis="columns")
+    assert session.run("portfolio(equal).volatility") == pytest.approx(coarse.std() * 13**0.5, rel=0.01)

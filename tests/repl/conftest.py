@@ -10,7 +10,7 @@ import pytest
 
 from vinelang.cli.main import main
 
-PATIENCE = 600  # seconds; a loaded machine may have to compile kernels
+PATIENCE = 150  # seconds; a loaded machine may have to compile kernels
 
 
 @pytest.fixture(autouse=True)

@@ -91,7 +91,7 @@ def test_run_i_saving_over_a_file_and_history(console, desk):
     repl = console("run", "-i", "job.vine")
     assert "it is not true that a == 2" in repl.text
     repl.enter("let c = a + 10")
-    repl.type(":save job.vine\r", then=r"Replace it\? \[y/N\]")
+    repl.type(":save job.vine\r", then=r"that succeeded\? \[y/N\]")
     repl.enter("")
     assert "let b" in (desk / "job.vine").read_text()
     repl.type("\x0c:save job.vine\r")

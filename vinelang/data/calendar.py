@@ -49,7 +49,8 @@ def frequency_of(dates: pd.Index) -> Frequency:
     if usual <= 1:
         rows_per_day = len(dates) / (1 + int(np.count_nonzero(np.diff(_days(dates)))))
         return Frequency("day" if rows_per_day == 1 else "period", _trading_days(dates) * rows_per_day)
-    for frequency in _REGULAR:
+    is_four_weekly = len(gaps) > 5 and (gaps == 28).mean() > 0.85  # each month's last Friday reaches 0.84 at most
+    for frequency in () if is_four_weekly else _REGULAR:
         if abs(usual * frequency.per_year / _DAYS_PER_YEAR - 1) < 0.15:
             return frequency
     return Frequency("period", _DAYS_PER_YEAR / gaps[~holes(dates)[1:]].mean())

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from vinelang.errors import InputError, suggestion
 
 
-def require_column(name: str, names: Sequence[str]) -> None:
+def require_column(name: str, names: Sequence[str], *hints: str) -> None:
     if name not in names:
-        raise InputError(f"there is no column `{name}`", suggestion(name, names, "columns"), about=name)
+        raise InputError(f"there is no column `{name}`", suggestion(name, names, "columns"), *hints, about=name)
 
 
 def column_range(first: str, last: str, names: Sequence[str]) -> list[str]:

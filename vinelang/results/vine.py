@@ -81,7 +81,7 @@ def structure_from(method: Method, table: Table, attributes: Attributes | None) 
     order = method.settings["order"]
     if isinstance(order, str):
         if attributes is None:
-            hints = CURRENT_KINDS[Kind.ASSETS], "or list the assets: `order=[AAPL, MSFT]`"
+            hints = CURRENT_KINDS[Kind.ASSETS], "or list the assets, as in `order=[AAPL, MSFT]`, or write plain `vine`"
             raise InputError(f"ordering by `{order}` needs asset attributes", *hints, about=order)
         return Ordered(shape, attributes.attribute(order))
     if order is not None and (repeated := [name for name, count in Counter(map(str, order)).items() if count > 1]):

@@ -67,31 +67,33 @@ def _from_array(value: Any, name: str) -> Any:
         )
     if value.empty:
         raise InputError(f"`{name}` is empty", "pass a frame with at least one row and one column")
-    return table_from(_with_dates(value.copy()), name)
+    return table_from(_typed(value.copy()), name)
 
 
-def _with_dates(frame: Any) -> Any:
-    """The frame, with `date` objects and ISO text, in its index or its columns, as dates."""
+def _typed(frame: Any) -> Any:
+    """The frame, with `date` objects and ISO text, in its index or its columns, as dates; and decimals as floats."""
     import pandas as pd
 
-    def dated(values: Any) -> Any:
+    def typed(values: Any) -> Any:
         known = values.dropna()
         kind = pd.api.types.infer_dtype(known) if values.dtype.kind == "O" and len(known) else None
+        if kind == "decimal":
+            return values.astype(float)
         if kind in ("date", "datetime") or (kind == "string" and _ISO_DATE.match(known.array[0])):
             with suppress(ValueError):
                 return pd.to_datetime(values, format="ISO8601")
         return values
 
     for position, (_, column) in enumerate(frame.items()):
-        frame.isetitem(position, dated(column))
-    return frame.set_axis(dated(frame.index)) if frame.index.nlevels == 1 else frame
+        frame.isetitem(position, typed(column))
+    return frame.set_axis(typed(frame.index)) if frame.index.nlevels == 1 else frame
 
 
 def table_from(frame: Any, origin: str) -> Table:
     """Any frame as a table. Its index becomes the first column, unless it only counts the rows."""
     import pandas as pd
 
-    from vinelang.data.tidy import tidy
+    from vinelang.data.tidy import is_dated, tidy
     from vinelang.runtime.table import Table
 
     if frame.columns.nlevels > 1:
@@ -101,9 +103,14 @@ def table_from(frame: Any, origin: str) -> Table:
         frame = frame.set_axis(index.to_timestamp(how="end").normalize())
     if isinstance(frame.index, pd.DatetimeIndex):
         frame = frame.rename_axis("date")
-    if frame.index.dtype.kind != "i" or frame.index.name is not None:
-        frame = frame.reset_index(allow_duplicates=True)
-    return Table(tidy(frame.infer_objects()), origin)
+    is_count = frame.index.dtype.kind == "i" and frame.index.name is None
+    frame = tidy((frame if is_count else frame.reset_index(allow_duplicates=True)).infer_objects())
+    if is_dated(frame):
+        return Table(frame, origin)
+    # pandas matches rows by their labels, so what goes back to the host must have the same.
+    return (
+        Table(frame.set_axis(index), origin) if is_count and index.is_unique else Table(frame, origin, host_rows=index)
+    )
 
 
 def to_python(value: Any) -> Any:

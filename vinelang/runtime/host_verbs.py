@@ -13,7 +13,7 @@ from vinelang.errors import InputError
 from vinelang.runtime.calls import Invocation
 from vinelang.runtime.host import from_python, to_python
 from vinelang.runtime.signatures import Bounds, Default, Signature, Slot
-from vinelang.runtime.values import Kind, TableValue, kind_of
+from vinelang.runtime.values import Kind, TableValue, Value, kind_of
 
 _KIND_OF_TYPE = {
     "int": Kind.NUMBER,
@@ -44,7 +44,7 @@ def host_verb(function: Callable[..., Any], name: str) -> Signature:
         declared = inspect.signature(function)
     gives = _kinds(declared.return_annotation)
 
-    def run(_call: Invocation, /, **arguments: Any) -> Any:
+    def run(call: Invocation, /, **arguments: Any) -> Any:
         try:
             value = from_python(function(**to_python(arguments)), name)
         except InputError:
@@ -53,6 +53,7 @@ def host_verb(function: Callable[..., Any], name: str) -> Signature:
             raise InputError(f"`{name}` failed: {error}", f"see `help {name}`") from error
         if Kind.ANY not in gives and kind_of(value) not in gives:
             raise TypeError(f"the verb {name!r} returned {kind_of(value).value}, against its annotation")
+        call.fits_read.update(_seen(list(arguments.values()), by_row=isinstance(value, TableValue)))
         is_reworked = isinstance(value, TableValue) and "on" in arguments
         return arguments["on"].reworked(value, name) if is_reworked else value
 
@@ -66,9 +67,21 @@ def host_verb(function: Callable[..., Any], name: str) -> Signature:
     )
 
 
+def _seen(given: Any, *, by_row: bool) -> frozenset[TableValue]:
+    """The tables that a value computed from `given` may reveal, so that no backtest on them can hold it."""
+    if isinstance(given, list | dict):
+        items = given.values() if isinstance(given, dict) else given
+        return frozenset().union(*(_seen(item, by_row=by_row) for item in items))
+    if isinstance(given, TableValue):
+        return given.fits_read() if by_row else given.fits_read() | {given}
+    return given.fitted_to() if isinstance(given, Value) else frozenset()
+
+
 def _slot(parameter: inspect.Parameter) -> Slot:
     if parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
         raise ValueError(f"a verb gets its values by name, so it cannot have the parameter `{parameter}`")
+    if any(getattr(each, "__module__", "").startswith("polars") for each in _alternatives(parameter.annotation)):
+        raise ValueError(f"a verb gets pandas objects; name those for `{parameter.name}`, and use polars.from_pandas")
     if parameter.name in _CURRENT_SLOTS:
         return _CURRENT_SLOTS[parameter.name]
     slot = Slot(

@@ -157,7 +157,8 @@ def _action(statement: nodes.Command, frame: Frame) -> Any:
     verbs = [*library.verbs, *frame.top.definitions]
     if action is name and nearest(name.text.partition(".")[0], [*verbs, *frame.variable_names()]) not in (None, *verbs):
         raise names.unknown_name(Word(name.text, name.span), frame)
-    raise fault(name.span, f"there is no verb `{name.text}`", suggestion(name.text, verbs, "verbs"))
+    noun = "verb or variable" if action is name and not nearest(name.text, verbs) else "verb"
+    raise fault(name.span, f"there is no {noun} `{name.text}`", suggestion(name.text, verbs, "verbs"))
 
 
 def _awaiting_study(verb: str, frame: Frame) -> Frame:

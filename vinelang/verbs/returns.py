@@ -63,7 +63,7 @@ def returns(
             if benchmark != on.benchmark.name:
                 frame = frame.drop(columns=on.benchmark.name)
     if benchmark is not None:
-        require_column(benchmark, list(frame.columns))
+        require_column(benchmark, list(frame.columns), "with no index among them, leave out `benchmark=`")
         if frame.shape[1] == 1:
             raise InputError("the benchmark is the only column", "keep at least one asset", about=benchmark)
     made = to_returns(

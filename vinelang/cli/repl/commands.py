@@ -123,7 +123,7 @@ class Commands:
         if path.is_file() and not replace and self._saved.get(path) != path.read_bytes():
             if self._confirm is None:
                 raise InputError(f'"{name}" exists', f"choose another name, or replace it with `:save! {name}`")
-            if not self._confirm(f'"{name}" exists. Replace it?'):
+            if not self._confirm(f'"{name}" exists. Replace it with only the statements that succeeded?'):
                 print("Nothing was saved.")
                 return
         content = script.text.encode(errors="replace")
