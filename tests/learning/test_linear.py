@@ -10,7 +10,7 @@ from scipy import sparse, special
 from sklearn.utils.estimator_checks import check_estimator
 
 import vinelang
-from vinelang.estimation.settings import LTS, MM
+from vinelang.estimation.settings import LTS, MM, OLS
 from vinelang.learning import GroupLassoLogistic
 from vinelang.learning.group_lasso import Problem, Solver, fit_group_lasso
 from vinelang.learning.linear_regression import fit_regression
@@ -120,6 +120,29 @@ def test_units_and_repeated_columns_change_no_probability(using, policies):
     odd = policies.assign(age=1e9 + policies["age"], premium=policies["premium"] * 1e-9, twin=policies["region"])
     plain, other = (vinelang.run(f"classify lapse ~ . using {using}\npredict", t=each) for each in (policies, odd))
     assert other["probability"].to_numpy() == pytest.approx(plain["probability"].to_numpy(), abs=1e-6)
+
+
+def test_a_far_row_on_the_right_side_is_no_separation(policies):
+    far = pd.concat([policies, policies.iloc[:1].assign(age=99_999_999, lapse=0)], ignore_index=True)
+    plain, other = (vinelang.run(f"classify {FORMULA} using logistic", t=each) for each in (policies, far))
+    assert other.coefficients["estimate"].to_numpy() == pytest.approx(plain.coefficients["estimate"], rel=1e-4)
+
+
+@pytest.mark.parametrize("scale", [1, 1e9])
+def test_poisson_matches_statsmodels_on_small_and_huge_counts(scale, policies):
+    policies["count"] = np.random.default_rng(0).poisson(scale * np.exp(policies["age"] / 10 - 5))
+    theirs = smf.glm("count ~ region + age", policies, family=sm.families.Poisson()).fit()
+    ours = vinelang.run("regress count ~ region + age using poisson", t=policies).coefficients
+    assert ours["estimate"].to_numpy() == pytest.approx(theirs.params.to_numpy(), abs=1e-7)
+    assert ours["std_error"].to_numpy() == pytest.approx(theirs.bse.to_numpy(), rel=1e-4)
+
+
+def test_least_squares_keeps_its_digits_on_nearly_equal_columns():
+    rng = np.random.default_rng(0)
+    for closeness in (3e-3, 1e-5):
+        x = rng.normal(size=(200, 1)) + closeness * rng.normal(size=(200, 4))
+        fit = fit_regression(x, x @ [1, 2, 3, 4], OLS(), list("abcd"), 0)
+        assert fit.coefficients == pytest.approx([1, 2, 3, 4], abs=1e-9)
 
 
 def test_least_squares_matches_statsmodels_and_leaves_out_gaps(policies):

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from vinelang.estimation.arrays import Floats, Integers
 
@@ -60,6 +59,8 @@ def segments_of(keys: Iterable[pd.Series], rows: int) -> tuple[Integers, Integer
 
 
 def _wilson(rate: Floats, trials: Floats, level: float) -> tuple[Floats, Floats]:
+    from scipy import special
+
     pull = special.ndtri((1 + level) / 2) ** 2 / trials
     centre, reach = rate + pull / 2, np.sqrt(pull * rate * (1 - rate) + pull**2 / 4)
     return np.clip((centre - reach) / (1 + pull), 0, rate), np.clip((centre + reach) / (1 + pull), rate, 1)
@@ -67,6 +68,8 @@ def _wilson(rate: Floats, trials: Floats, level: float) -> tuple[Floats, Floats]
 
 def _garwood(rate: Floats, years: Floats, level: float) -> tuple[Floats, Floats]:
     """The exact interval of a Poisson count."""
+    from scipy import special
+
     count, tail = rate * years, (1 - level) / 2
     return np.where(count > 0, special.gammaincinv(count, tail), 0) / years, special.gammainccinv(
         count + 1, tail

@@ -29,6 +29,7 @@ FINAL_TOLERANCE = 1e-9
 _SMALLEST_SHARE = 1e-3  # of the lambda that keeps no group
 _FOLD_TOLERANCE = 1e-3  # which moves a held-out loss far less than its standard error
 _MOST_STEPS = 100
+_ROWS_AT_ONCE = 32_768  # so that the gradient finds them in the cache
 _HESSIAN_REACH = 0.15  # how far the scores may move, in root mean square, before the Hessian is renewed
 
 
@@ -47,12 +48,15 @@ class Solver:
     """Follows the solution from one lambda to the next. Its coordinates are the orthonormal ones."""
 
     def __init__(self, problem: Problem) -> None:
-        self._matrix, weights = problem.matrix, problem.weights / problem.weights.sum()
-        self._likelihood = Logistic(problem.labels, 2, weights, problem.offset)
+        weights = problem.weights / problem.weights.sum()
+        self._blocks = [
+            (problem.matrix[rows], Logistic(problem.labels[rows], 2, weights[rows], problem.offset[rows]))
+            for rows in (slice(start, start + _ROWS_AT_ONCE) for start in range(0, len(weights), _ROWS_AT_ONCE))
+        ]
         rate = weights @ problem.labels
         if not 1e-12 < rate < 1 - 1e-12:
             raise InputError("the rows to fit hold only one class", "give it rows of both classes")
-        self._basis, sizes = _orthonormal_basis(gram(self._matrix, weights), problem.starts)
+        self._basis, sizes = _orthonormal_basis(gram(problem.matrix, weights), problem.starts)
         self._to_coordinates, sizes = sparse.csr_array(self._basis.T), sizes[sizes > 0]
         self._starts = np.cumsum([0, 1, *sizes])
         self._roots = np.sqrt([0, *sizes])
@@ -83,13 +87,18 @@ class Solver:
         return np.array([point for _, point in solved]) @ self._basis.T
 
     def _evaluate(self, point: Floats) -> None:
-        scores = self._matrix @ (self._basis @ point) + self._likelihood.offset
-        self._loss, (slopes,), (self._chances,) = self._likelihood.evaluated(scores[None])
-        self._point, self._gradient = point, slopes @ self._matrix @ self._basis
+        coefficients, gradient = self._basis @ point, np.zeros(len(self._basis))
+        self._loss, self._chances = 0.0, []
+        for matrix, likelihood in self._blocks:
+            loss, (slopes,), (chances,) = likelihood.evaluated((matrix @ coefficients + likelihood.offset)[None])
+            self._loss, gradient = self._loss + loss, gradient + slopes @ matrix
+            self._chances.append(chances)
+        self._point, self._evaluated_at, self._gradient = point, point, gradient @ self._basis
 
     def _renew_hessian(self) -> None:
-        curvatures = self._likelihood.weights * np.maximum(self._chances * (1 - self._chances), 1e-12)
-        products = gram(self._matrix, curvatures)
+        products = np.zeros((len(self._basis),) * 2)
+        for (matrix, likelihood), chances in zip(self._blocks, self._chances, strict=True):
+            products += gram(matrix, likelihood.weights * np.maximum(chances * (1 - chances), 1e-12))
         self._hessian = np.ascontiguousarray(self._to_coordinates @ (self._to_coordinates @ products).T)
         blocks = (self._hessian[start:end, start:end] for start, end in pairwise(self._starts))
         self._bounds = np.array([block[0, 0] if len(block) == 1 else np.linalg.eigvalsh(block)[-1] for block in blocks])
@@ -100,7 +109,10 @@ class Solver:
 
     def _descend(self, level: float, tolerance: float) -> None:
         prices, last_size = level * self._roots, np.inf
-        self._evaluate(self._point)
+        if self._size(self._point - self._evaluated_at) < tolerance:  # the last pass over the rows still serves
+            self._point = self._evaluated_at
+        else:
+            self._evaluate(self._point)
         for _ in range(_MOST_STEPS):
             if self._size(self._point - self._renewed_at) > _HESSIAN_REACH * np.sqrt(self._hessian[0, 0]):
                 self._renew_hessian()

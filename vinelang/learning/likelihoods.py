@@ -62,6 +62,9 @@ class Logistic:
             blocks[one, :, other] = blocks[other, :, one] = sign * gram(matrix, self.weights * means[one] * rest)
         return blocks.reshape(count * width, -1)
 
+    def worst_move(self, moves: Floats) -> float:
+        return float(np.max(moves.max(axis=0, initial=0) - (self._happened * moves).sum(axis=0)))
+
 
 class Poisson:
     """With a log link. `offset` holds the logarithm of the exposure, and the loss is half the deviance."""
@@ -88,3 +91,6 @@ class Poisson:
 
     def hessian(self, matrix: Matrix, means: Floats) -> Floats:
         return gram(matrix, means[0])
+
+    def worst_move(self, moves: Floats) -> float:
+        return float(max(moves.max(), np.max(-moves * (self._counts > 0))))

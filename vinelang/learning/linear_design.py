@@ -27,7 +27,7 @@ GAPS_FOR_A_COEFFICIENT = 20
 
 _ROWS_AT_ONCE = 100_000
 # With more columns than this for each entry of a row, products are quicker in sparse form.
-_DENSE_UP_TO = 4
+_DENSE_UP_TO = 3
 
 
 class _Use(NamedTuple):

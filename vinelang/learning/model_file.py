@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -20,7 +20,7 @@ from vinelang.learning.formula import Factor, Terms
 from vinelang.learning.inputs import Column, Inputs
 from vinelang.learning.linear_design import Design
 from vinelang.learning.models.cases import Target
-from vinelang.learning.models.fitted import Fitted, Linear
+from vinelang.learning.models.fitted import WITHOUT_KERNELS, Fitted, Linear
 
 FORMAT, VERSION = "vinelang model", 1
 MAX_BYTES = 4 * 2**30
@@ -64,7 +64,7 @@ def write_model(stream: BinaryIO, fitted: Fitted, context: Mapping[str, Any]) ->
                 np.save(member, array, allow_pickle=False)
 
 
-def read_model(path: Path) -> tuple[Fitted, dict[str, Any]]:
+def read_model(path: Path, before_kernels: Callable[[], None] = lambda: None) -> tuple[Fitted, dict[str, Any]]:
     """The model and its context."""
     try:
         with zipfile.ZipFile(path) as archive:
@@ -78,6 +78,8 @@ def read_model(path: Path) -> tuple[Fitted, dict[str, Any]]:
                 raise InputError(message, "upgrade vinelang, or fit and save the model again with this one")
             names = [name for name in archive.namelist() if name.endswith(".npy")]
             arrays = {name.removesuffix(".npy"): np.load(archive.open(name), allow_pickle=False) for name in names}
+        if "design" not in header and header["method"] not in WITHOUT_KERNELS:
+            before_kernels()
         return _fitted(header, arrays), header["context"]
     except InputError:
         raise

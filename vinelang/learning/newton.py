@@ -14,8 +14,9 @@ from vinelang.learning.linear_algebra import Matrix, independent_columns, solved
 PRIOR_SPREAD = 2.5
 
 _INTERCEPT_SPREAD = 10.0
-_MOST_STEPS = 30
+_MOST_STEPS = 50
 _SETTLED = 1e-6  # the largest move of a score
+_ROUNDING = 1e-9
 
 
 class Likelihood(Protocol):
@@ -31,6 +32,9 @@ class Likelihood(Protocol):
         """The loss, its derivative by each score, and the means that the scores give."""
 
     def hessian(self, matrix: Matrix, means: Floats) -> Floats: ...
+
+    def worst_move(self, moves: Floats) -> float:
+        """The largest of these moves of the scores that would raise a row's loss if it went on for ever."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +57,7 @@ def maximise(likelihood: Likelihood, matrix: Matrix, products: Floats) -> Maximu
     problem = likelihood, matrix if estimable.all() else matrix[:, estimable], products[kept]
     solution, hessian, converged = _descend(*problem, np.zeros(estimable.sum()), _MOST_STEPS)
     if not converged:
-        solution, hessian, _ = _descend(*problem, _weak_prior(*problem), 8 * _MOST_STEPS)
+        solution, hessian, _ = _descend(*problem, _weak_prior(*problem), 4 * _MOST_STEPS)
     count, width = solution.shape
     coefficients, covariances = np.zeros((len(estimable), count)), np.zeros((count, *products.shape))
     coefficients[estimable] = solution.T
@@ -89,6 +93,8 @@ def _descend(
             step, moves, reach = proposal()
             if reach < _SETTLED:
                 return point + step, hessian, True
+            if not prior.any() and likelihood.worst_move(moves) < _ROUNDING * reach:
+                break  # the likelihood rises without end
         for _ in range(30):
             trial, slopes, means = likelihood.evaluated(moved := scores + moves)
             trial += np.sum((point + step) ** 2 @ prior) / 2

@@ -47,8 +47,7 @@ def save_model(stream: BinaryIO, model: Model) -> None:
 
 
 def load_model(call: Invocation, path: Path) -> SavedModel:
-    call.context.output.expect_kernels()
-    fitted, context = read_model(path)
+    fitted, context = read_model(path, call.context.output.expect_kernels)
     try:
         return SavedModel(call, str(path), fitted, Card(**context))
     except TypeError:

@@ -19,6 +19,8 @@ from vinelang.learning.linear_design import Design
 from vinelang.learning.models.cases import Target
 from vinelang.learning.probability import shifted
 
+# Loading Numba takes longer than these methods do.
+WITHOUT_KERNELS = ("logistic", "naive_bayes", "tan", "foreign")
 _ROWS_AT_ONCE = 65_536
 
 Tables = Mapping[str, pd.DataFrame | Callable[[], pd.DataFrame]]

@@ -18,7 +18,7 @@ from vinelang.learning.encoder import Encoder
 from vinelang.learning.formula import Terms
 from vinelang.learning.models import linear
 from vinelang.learning.models.cases import Cases, Target
-from vinelang.learning.models.fitted import Fitted, at_least_one_column, vocabulary_of
+from vinelang.learning.models.fitted import WITHOUT_KERNELS, Fitted, at_least_one_column, vocabulary_of
 from vinelang.learning.probability import balancing_shift
 from vinelang.learning.tuning import Rule, candidates_of, stratified_splits, tune
 
@@ -53,6 +53,10 @@ class ClassifierRecipe:
     screen: Learner | None = None
     rule: Rule = field(default_factory=Rule)
     seed: int = 0
+
+    @property
+    def uses_kernels(self) -> bool:
+        return self.screen is not None or self.learner.name not in WITHOUT_KERNELS
 
     def check(self) -> None:
         name, classes = self.learner.name, len(self.target.classes)
@@ -136,6 +140,10 @@ class RegressionRecipe:
     estimator: Estimator
     seed: int = 0
 
+    @property
+    def uses_kernels(self) -> bool:
+        return not isinstance(self.estimator, OLS)
+
     def check(self) -> None:
         if not self.terms.intercept and not isinstance(self.estimator, OLS):
             raise InputError(f"`{type(self.estimator).__name__}` always has an intercept", "remove `- 1`, or use `OLS`")
@@ -149,6 +157,8 @@ class RegressionRecipe:
 @dataclass(frozen=True)
 class PoissonRecipe:
     terms: Terms
+
+    uses_kernels = False
 
     def check(self) -> None:
         """Any terms will do."""

@@ -20,7 +20,7 @@ SMOOTHING_ROWS = 3.0
 
 def fit_c45(dataset: Dataset, *, seed: int, jobs: int, confidence: float = 0.25, min_leaf: int = 2) -> SingleTree:
     grower = Grower.of(dataset)
-    tree = grower.grow(dataset.weights, Growth(gain_ratio=True, min_leaf=float(min_leaf)))
+    tree = grower.grow(dataset.weights, Growth(gain_ratio=True, min_leaf=float(min_leaf)), only=True)
     tree = _pessimistically_pruned(tree, grower.sample, dataset.weights, float(confidence))
     return SingleTree.from_counts(tree, grower.sample.levels, class_prior(dataset), SMOOTHING_ROWS)
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from vinelang.estimation.arrays import Floats, Integers, Singles
+from vinelang.estimation.arrays import Floats, Integers
 from vinelang.learning.dataset import Dataset
 from vinelang.learning.trees import growing
 from vinelang.learning.trees.layout import MISSING_KEY, ROW_BITS, Growth, Sample, Scratch, Segments, Tree
@@ -34,22 +34,27 @@ class Grower:
         return cls(Sample(columns, levels, dataset.labels), dataset.classes, keys)
 
     @classmethod
-    def of_singles(cls, columns: Singles, labels: Integers, classes: int) -> Grower:
-        """For numeric columns without gaps. The bits of a single-precision number give its key without a sort."""
+    def of_singles(cls, columns: Floats, labels: Integers, classes: int) -> Grower:
+        """For numeric columns without gaps, rounded to single precision, whose bits give the keys without a sort."""
         keys = np.empty(columns.shape, np.int64)
-        for own, bits in zip(keys, columns.view(np.int32), strict=True):
+        for own, column in zip(keys, columns, strict=True):
+            bits = column.astype(np.float32).view(np.int32)
             signs = bits >> 31
             own[:] = ((bits & MISSING_KEY) ^ signs) - signs
-        return cls(Sample(columns.astype(np.float64), np.zeros(len(columns), np.int64), labels), classes, keys)
+        return cls(Sample(columns, np.zeros(len(columns), np.int64), labels), classes, keys)
 
-    def grow(self, weights: Floats, growth: Growth, seed: int = 0) -> Tree:
-        """A tree on the rows of positive weight, with class weights in its table."""
+    def grow(self, weights: Floats, growth: Growth, seed: int = 0, *, only: bool = False) -> Tree:
+        """A tree on the rows of positive weight, with class weights in its table.
+
+        The `only` tree has all the rows, and uses up the sorted columns in place of a copy.
+        """
         rows = np.flatnonzero(inside := weights > 0)
-        scratch, room = self._scratch(weights), len(rows) + 1
-        stack = Segments(np.empty(room, np.int64), np.empty(room), np.empty((len(self._entries), room), np.int64))
-        stack.rows[: len(rows)], stack.weights[: len(rows)] = rows, weights[rows]
-        for source, target in zip(self._entries, stack.entries, strict=True):
-            growing.keep_inside(source, target, inside)
+        scratch, stack = self._scratch(weights), Segments(rows, weights[rows], self._entries)
+        if not only:
+            entries = np.empty((len(self._entries), len(rows) + 1), np.int64)
+            for source, target in zip(self._entries, entries, strict=True):
+                growing.keep_inside(source, target, inside)
+            stack = Segments(np.append(rows, 0), np.append(stack.weights, 0.0), entries)
         tree = blank_tree(1024, self.classes)
         tree.table[0], tree.share[0] = np.bincount(self.sample.labels, weights, self.classes), 1.0
         frames = np.zeros((32, growing.GAPS + 1), np.int64)

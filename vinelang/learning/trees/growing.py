@@ -9,6 +9,7 @@ import numpy as np
 
 from vinelang.estimation.arrays import Flags, Floats, Integers
 from vinelang.estimation.compiled import bare_kernel
+from vinelang.learning.compiled import inner_kernel
 from vinelang.learning.trees.layout import MISSING, ROW_MASK, Growth, Sample, Scratch, Segments, Tree
 from vinelang.learning.trees.splits import NO_SPLIT, ROUNDING, categorical_split, numeric_split
 from vinelang.learning.trees.walking import branch_of
@@ -25,7 +26,7 @@ CELLS_PER_CALL = 30_000_000
 _SHORTFALL = 1e-3 * np.log(2.0)
 
 
-@bare_kernel
+@inner_kernel
 def _splittable_weight(counts: Floats, depth: int, growth: Growth) -> float:
     """The node's weight, or 0 if it must stay a leaf."""
     total = most = 0.0
@@ -36,7 +37,7 @@ def _splittable_weight(counts: Floats, depth: int, growth: Growth) -> float:
     return total if large and most < total * (1 - ROUNDING) and depth < growth.depth else 0.0
 
 
-@bare_kernel
+@inner_kernel
 def _best_ratio(sample: Sample, total: float, root_weight: float, scratch: Scratch) -> int:
     """The best gain ratio among the splits of at least average gain. Columns of very many levels set no standard."""
     gains = usable = plain_gains = plain = 0.0
@@ -56,7 +57,7 @@ def _best_ratio(sample: Sample, total: float, root_weight: float, scratch: Scrat
     return best
 
 
-@bare_kernel
+@inner_kernel
 def _best_column(
     sample: Sample, growth: Growth, tree: Tree, stack: Segments, frame: Integers, state: Integers, scratch: Scratch
 ) -> int:
@@ -94,7 +95,7 @@ def _best_column(
     return _best_ratio(sample, total, root_weight, scratch)
 
 
-@bare_kernel
+@inner_kernel
 def _split(
     sample: Sample, column: int, tree: Tree, stack: Segments, frame: Integers, state: Integers, scratch: Scratch
 ) -> None:
@@ -149,12 +150,12 @@ def keep_inside(source: Integers, target: Integers, inside: Flags) -> None:
         kept += inside[np.uint64(entry & ROW_MASK)]
 
 
-@bare_kernel
+@inner_kernel
 def _branch_in_turn(frame: Integers, turn: int, branches: int) -> int:
     return frame[LARGEST] if turn == branches - 1 else turn + (turn >= frame[LARGEST])
 
 
-@bare_kernel
+@inner_kernel
 def _sort_by_branch(tree: Tree, stack: Segments, frame: Integers, scratch: Scratch) -> None:
     """The order within each branch stays."""
     start, end, first, branches = frame[START], frame[END], tree.first_child[frame[NODE]], tree.branches[frame[NODE]]
@@ -184,14 +185,14 @@ def _sort_by_branch(tree: Tree, stack: Segments, frame: Integers, scratch: Scrat
     _fetch_weights(stack, start, end, scratch)
 
 
-@bare_kernel
+@inner_kernel
 def _fetch_weights(stack: Segments, start: int, end: int, scratch: Scratch) -> None:
     rows, weights = stack.rows[start:end], stack.weights[start:end]
     for place in range(len(rows)):
         weights[place] = scratch.weight[np.uint64(rows[place])]
 
 
-@bare_kernel
+@inner_kernel
 def _merge_gaps(stack: Segments, frame: Integers, size: int, share: float, target: int, scratch: Scratch) -> None:
     """Merge a share of the frame's lowest rows with the `size` just above the frame, and put them at `target`."""
     start, gaps, own = frame[START], frame[GAPS], frame[END]
@@ -201,13 +202,18 @@ def _merge_gaps(stack: Segments, frame: Integers, size: int, share: float, targe
         scratch.weight[stack.rows[place]] = stack.weights[place]
     for column in range(-1, len(stack.entries)):
         entries = stack.rows if column < 0 else stack.entries[column]
-        gap, known = start + gaps - 1, own + size - 1
-        for place in range(own + size + gaps - 1, own - 1, -1):
-            takes_gap = known < own or (gap >= start and entries[gap] > entries[known])
-            entries[place] = entries[gap if takes_gap else known]
-            gap, known = gap - takes_gap, known - (not takes_gap)
-        for place in range(size + gaps if target < own else 0):
-            entries[target + place] = entries[own + place]
+        lowest, merged = entries[start : start + gaps], entries[own : own + size + gaps]
+        known = size
+        for gap in range(gaps - 1, -1, -1):
+            entry = lowest[np.uint64(gap)]
+            while known and merged[np.uint64(known - 1)] > entry:
+                merged[np.uint64(known + gap)] = merged[np.uint64(known - 1)]
+                known -= 1
+            merged[np.uint64(known + gap)] = entry
+        if target < own:
+            moved = entries[target:]
+            for place in range(len(merged)):
+                moved[place] = merged[place]
     _fetch_weights(stack, target, target + size + gaps, scratch)
 
 

@@ -5,13 +5,14 @@ The trees are smoothed and not pruned: C4.5 prunes by errors, and so cuts away t
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from vinelang.estimation.arrays import Floats, Integers, Singles
+from vinelang.estimation.arrays import Floats, Integers
 from vinelang.learning.blockwise import BlockwiseClassifier
 from vinelang.learning.classifiers import Arrays
 from vinelang.learning.dataset import Dataset
@@ -55,10 +56,19 @@ class Standardiser(NamedTuple):
         source, level, mean, spread = np.array([entry for entry in inputs if entry[3] > 0]).reshape(-1, 4).T
         return cls(source.astype(np.int64), level.astype(np.int64), mean, spread)
 
-    def inputs(self, columns: Floats) -> Floats:
-        inputs = np.empty((len(self.source), columns.shape[1]))
+    def block_rows(self) -> int:
+        return max(_CELLS_PER_BLOCK // max(len(self.source), 1), _ROWS_IN_CACHE)
+
+    def blocks(self, columns: Floats) -> Iterator[tuple[slice, Floats]]:
+        """The inputs of some rows at a time, since those of all may be many times the size of the table."""
+        for start in range(0, columns.shape[1], self.block_rows()):
+            rows = slice(start, start + self.block_rows())
+            yield rows, self.inputs(columns, rows)
+
+    def inputs(self, columns: Floats, rows: Integers | slice) -> Floats:
+        inputs = np.empty((len(self.source), columns[:1, rows].shape[1]))
         for column in np.unique(self.source):
-            own, values = np.flatnonzero(self.source == column), columns[column]
+            own, values = np.flatnonzero(self.source == column), columns[column][rows]
             level, mean, spread = self.level[own, None], self.mean[own, None], self.spread[own, None]
             if level[0] < 0:
                 inputs[own] = (values - mean).clip(-_FARTHEST * spread, _FARTHEST * spread) / spread
@@ -85,12 +95,13 @@ class Rotation(NamedTuple):
         matrix[self.component, self.input] = self.loading
         return matrix[: self.component.max(initial=-1) + 1]
 
-    def applied(self, inputs: Floats) -> Singles:
-        """Single precision makes equal what differs only by rounding."""
-        matrix = self.matrix(len(inputs))
-        components = np.empty((len(matrix), inputs.shape[1]), np.float32)
-        for start in range(0, inputs.shape[1], _ROWS_IN_CACHE):
-            components[:, start : start + _ROWS_IN_CACHE] = matrix @ inputs[:, start : start + _ROWS_IN_CACHE]
+    def applied(self, blocks: Iterable[tuple[slice, Floats]], size: int) -> Floats:
+        """Rounding to single precision makes equal what differs only by rounding."""
+        components = np.empty((self.component.max(initial=-1) + 1, size))
+        for rows, inputs in blocks:
+            matrix, own = self.matrix(len(inputs)), components[:, rows]
+            for part in (slice(start, start + _ROWS_IN_CACHE) for start in range(0, own.shape[1], _ROWS_IN_CACHE)):
+                own[:, part] = (matrix @ inputs[:, part]).astype(np.float32)
         return components
 
 
@@ -103,12 +114,12 @@ class RotatedTrees(BlockwiseClassifier):
     trees: list[Tree]
 
     def block_rows(self) -> int:
-        return max(_CELLS_PER_BLOCK // max(len(self.standardiser.source), 1), _ROWS_IN_CACHE)
+        return self.standardiser.block_rows()
 
     def block_probabilities(self, columns: Floats) -> Floats:
-        inputs, sums = self.standardiser.inputs(columns), np.zeros((columns.shape[1], len(self.prior)))
+        blocks, sums = list(self.standardiser.blocks(columns)), np.zeros((columns.shape[1], len(self.prior)))
         for rotation, tree in zip(self.rotations, self.trees, strict=True):
-            sums += summed_outputs([tree], rotation.applied(inputs).astype(np.float64))
+            sums += summed_outputs([tree], rotation.applied(blocks, len(sums)))
         return sums / len(self.trees)
 
     def importance(self) -> Floats:
@@ -151,13 +162,16 @@ class RotatedTrees(BlockwiseClassifier):
 
 def fit_rotation_forest(dataset: Dataset, *, seed: int, jobs: int, trees: int = 50, group: int = 3) -> RotatedTrees:
     standardiser, prior = Standardiser.of(dataset), class_prior(dataset)
-    inputs = standardiser.inputs(dataset.values.T)
-    overall = gram(inputs.T, dataset.weights / dataset.weights.sum())
+    columns, shares = dataset.values.T, dataset.weights / dataset.weights.sum()
+    overall = np.zeros((len(standardiser.source),) * 2)
+    for rows, inputs in standardiser.blocks(columns):
+        overall += gram(inputs.T, shares[rows])
 
     def fit_one(random: np.random.Generator) -> tuple[Rotation, Tree]:
-        rotation = _draw_rotation(dataset, inputs, overall, standardiser.source, group, random)
-        grower = Grower.of_singles(rotation.applied(inputs), dataset.labels, dataset.classes)
-        tree = grower.grow(dataset.weights, Growth(gain_ratio=True, min_leaf=1.0))
+        rotation = _draw_rotation(dataset, standardiser, overall, group, random)
+        components = rotation.applied(standardiser.blocks(columns), len(shares))
+        grower = Grower.of_singles(components, dataset.labels, dataset.classes)
+        tree = grower.grow(dataset.weights, Growth(gain_ratio=True, min_leaf=1.0), only=True)
         return rotation, tree._replace(table=class_rates(tree, prior, SMOOTHING_ROWS))
 
     rotations, grown = zip(*parallel_map(fit_one, np.random.default_rng(seed).spawn(trees), jobs), strict=True)
@@ -165,9 +179,10 @@ def fit_rotation_forest(dataset: Dataset, *, seed: int, jobs: int, trees: int = 
 
 
 def _draw_rotation(
-    dataset: Dataset, inputs: Floats, overall: Floats, source: Integers, group: int, random: np.random.Generator
+    dataset: Dataset, standardiser: Standardiser, overall: Floats, group: int, random: np.random.Generator
 ) -> Rotation:
     """Each group's components come from a bootstrap sample of half the rows of some of the classes."""
+    source = standardiser.source
     columns, present = random.permutation(np.unique(source)), np.flatnonzero(dataset.class_weights())
     blocks, components = [Rotation(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))], 0
     for start in range(0, len(columns), group):
@@ -178,7 +193,7 @@ def _draw_rotation(
         rows = np.flatnonzero(chosen[dataset.labels])
         rows = random.choice(rows, (len(rows) + 1) // 2)
         shares = dataset.weights[rows] / dataset.weights[rows].sum()
-        sample = np.array([inputs[member].take(rows) for member in members])
+        sample = Standardiser._make(part[members] for part in standardiser).inputs(dataset.values.T, rows)
         sample -= (sample @ shares)[:, None]
         # A trace of all rows keeps the directions in which the sample happens not to vary.
         variances, axes = np.linalg.eigh(gram(sample.T, shares) + 1e-3 * overall[np.ix_(members, members)])

@@ -220,7 +220,8 @@ class WrittenModel(Model):
 
     @once
     def fit(self) -> Fitted:
-        self._output.expect_kernels()
+        if self.recipe.uses_kernels:
+            self._output.expect_kernels()
         return self.recipe.fit(self.training.cases, self._jobs)
 
     @once

@@ -144,7 +144,8 @@ class Validation(Result):
 
     @once
     def _scored(self) -> dict[str, Scored]:
-        self._output.expect_kernels()
+        if any(each.recipe.uses_kernels for each in self._models.values()):
+            self._output.expect_kernels()
         work = {
             label: (each.recipe, replace(each.training.cases, groups=self._groups))
             for label, each in self._models.items()
