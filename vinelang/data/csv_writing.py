@@ -44,7 +44,7 @@ def _text(text: str) -> pa.Scalar:
 
 
 def _quoted(text: str) -> str:
-    return '"' + text.replace('"', '""') + '"' if any(mark in text for mark in '",\r\n') else text
+    return '"' + text.replace('"', '""') + '"' if not text or any(mark in text for mark in '",\r\n') else text
 
 
 def _prepared(name: str, column: Cells) -> Cells:

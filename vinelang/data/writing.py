@@ -31,10 +31,10 @@ def write_table(frame: pd.DataFrame, ending: str, stream: BinaryIO) -> None:
 
 def _flat(frame: pd.DataFrame) -> pd.DataFrame:
     """Labels as columns, each column with a name of its own, and whatever is no number, date or flag as text."""
-    is_count = frame.index.dtype.kind == "i" and not frame.index.name
-    labels = frame.iloc[:, :0].reset_index(drop=is_count, allow_duplicates=True)
+    if frame.index.dtype.kind != "i" or frame.index.name:
+        frame = frame.copy().reset_index(allow_duplicates=True)  # pandas warns of adding to many separate columns
     columns: dict[str, pd.Series] = {}
-    for label, column in (*labels.items(), *frame.reset_index(drop=True).items()):
+    for label, column in frame.reset_index(drop=True).items():
         name = " ".join(map(str, label)).strip() if isinstance(label, tuple) else str(label)
         while name in columns:
             name += "_"
