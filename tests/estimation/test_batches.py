@@ -64,21 +64,33 @@ def test_a_long_edge_reaches_the_objective_of_a_lone_search(n, k, estimator):
     assert np.mean(ratios) < 1.003
 
 
-@pytest.mark.parametrize("estimator", [LTS(), MM()])
+# At 45%, the least S-scale belongs to a fit through the cluster.
+@pytest.mark.parametrize(("estimator", "twentieths"), [(LTS(), 9), (MM(), 8)])
 @pytest.mark.parametrize("layout", ["spell", "periodic", "scattered"])
-def test_a_long_edge_withstands_40_percent_of_leverage_outliers(layout, estimator):
+def test_a_long_edge_withstands_a_large_cluster_of_leverage_outliers(layout, estimator, twentieths):
     for seed in range(6):
         rng, n = np.random.default_rng(seed), 2000
-        bad = {"spell": np.arange(n) < 800, "periodic": np.arange(n) % 5 < 2}.get(layout, rng.permutation(n) < 800)
+        groups = {"spell": np.arange(n) // 100, "periodic": np.arange(n) % 20, "scattered": rng.permutation(n) % 20}
+        bad = groups[layout] < twentieths
         x = rng.normal(size=(9, n))
         variables = standardise(np.vstack([x + 1000 * bad, x.sum(axis=0) + rng.normal(size=n)]))[0]
         assert not robust_regressions(variables, np.arange(10)[None], estimator, seed).last_weights[bad].any()
 
 
-def test_spread_rows_give_a_spell_its_share():
-    rows = spread_rows(1003, 100, 0)
+def test_spread_rows_give_far_rows_their_share():
+    rng = np.random.default_rng(0)
+    far = rng.permutation(1003) < 401
+    rows = spread_rows(rng.normal(size=(3, 1003)) + 50 * far, 100, 0)
     assert len(set(rows)) == 100
-    assert abs(((rows >= 200) & (rows < 600)).sum() - 40) <= 1
+    assert abs(far[rows].sum() - 40) <= 1
+
+
+@pytest.mark.parametrize("refine", [False, True])
+def test_a_long_vine_depends_on_neither_order_nor_units_nor_threads(refine):
+    x = np.random.default_rng(0).standard_t(4, (7000, 4)).cumsum(axis=1)
+    order, units = np.array([2, 0, 3, 1]), np.array([1e-3, 7, 1, 1e5])
+    other = fit_vine(x[:, order] * units, refine=refine, jobs=2).covariance / np.outer(units, units)
+    assert other == pytest.approx(fit_vine(x, refine=refine).covariance[np.ix_(order, order)])
 
 
 def test_a_long_vine_weighs_all_rows_though_it_starts_from_some():

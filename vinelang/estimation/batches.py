@@ -5,8 +5,8 @@ Variables are standardised, shape (p, n). A row of `problems` lists predictors, 
 
 from __future__ import annotations
 
+from collections import deque
 from dataclasses import dataclass
-from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -37,35 +37,47 @@ class Fits(NamedTuple):
     last_weights: Floats
 
 
-@lru_cache(maxsize=16)
-def spread_rows(n: int, size: int, seed: int) -> Integers:
-    """A row from each of `size` stretches, so that a spell of outliers gets just its share. All, if n is not larger."""
+def spread_rows(variables: Floats, size: int, seed: int) -> Integers:
+    """A row from each of `size` bands of distance from the medians, so that far rows get just their share.
+
+    All the rows, if there are no more than that.
+    """
+    n = variables.shape[1]
     if n <= size:
         return np.arange(n)
+    # Single precision hides the rounding errors that a change of units brings.
+    sizes = np.einsum("ij,ij->j", variables, variables).clip(max=1e38).astype(np.float32)
+    ranked = np.argsort(sizes.view(np.int32).astype(np.int64) * n + np.arange(n))
     edges = np.arange(size + 1) * n // size
-    return np.random.default_rng(seed).integers(edges[:-1], edges[1:])
+    return np.sort(ranked[np.random.default_rng(seed).integers(edges[:-1], edges[1:])])
 
 
-def _batch(variables: Floats, problems: Integers, breakdown: float, seed: int) -> Batch:
-    n, k = variables.shape[1], problems.shape[1]
+def _searched_rows(variables: Floats, k: int, seed: int) -> Integers:
+    n = variables.shape[1]
     size = max(min(int(_SEARCHED_SHARE * n), _MOST_SEARCHED), _FEWEST_SEARCHED, _SEARCHED_PER_VARIABLE * k)
-    rows = spread_rows(n, size if 2 * n > 3 * size else n, seed)
-    sampled = variables if len(rows) == n else variables.take(rows, axis=1)
-    workspace = new_regression(k + 1, n), new_regression(k + 1, len(rows)), new_subsets(k + 1, len(rows))
-    return Batch(variables, problems, lts_factors.subset_size(n, k, breakdown), rows, sampled, noise(seed), *workspace)
+    return spread_rows(variables, size if 2 * n > 3 * size else n, seed)
 
 
-def robust_regressions(variables: Floats, problems: Integers, estimator: LTS | MM, seed: int) -> Fits:
-    objectives, coefficients = np.empty(len(problems)), np.empty(problems.shape)
-    if isinstance(estimator, LTS):
-        batch = _batch(variables, problems, estimator.breakdown, seed)
-        factor = lts_factors.raw_factor(variables.shape[1], problems.shape[1], estimator.breakdown)
-        steps = _GLIDE_STEPS if len(batch.rows) < variables.shape[1] else None
-        lts_batch(batch, _LTS_EFFORT, steps, lts_factors.OUTLIER_CUTOFF * factor, objectives, coefficients)
-    else:
-        batch = _batch(variables, problems, 0.5, seed)
-        mm_batch(batch, _MM_EFFORT, bisquare_reach(estimator.efficiency), objectives, coefficients)
-    return Fits(objectives, coefficients, batch.regression.weights)
+def robust_regressions(variables: Floats, problems: Integers, estimator: LTS | MM, seed: int, jobs: int = 1) -> Fits:
+    n, (count, k) = variables.shape[1], problems.shape
+    rows, breakdown = _searched_rows(variables, k, seed), estimator.breakdown if isinstance(estimator, LTS) else 0.5
+    sampled, glide_steps = (variables.take(rows, axis=1), _GLIDE_STEPS) if len(rows) < n else (variables, None)
+    h, objectives, coefficients = lts_factors.subset_size(n, k, breakdown), np.empty(count), np.empty((count, k))
+    size = max(1, min(4 * WORK_PER_CALL // work(n, k), -(-count // jobs)))
+
+    def fit(start: int) -> Floats:
+        part = slice(start, start + size)
+        room = new_regression(k + 1, n), new_regression(k + 1, len(rows)), new_subsets(k + 1, len(rows))
+        batch = Batch(variables, problems[part], h, rows, sampled, noise(seed), *room)
+        if isinstance(estimator, LTS):
+            reach = lts_factors.OUTLIER_CUTOFF * lts_factors.raw_factor(n, k, breakdown)
+            lts_batch(batch, _LTS_EFFORT, glide_steps, reach, objectives[part], coefficients[part])
+        else:
+            mm_batch(batch, _MM_EFFORT, bisquare_reach(estimator.efficiency), objectives[part], coefficients[part])
+        return batch.regression.weights
+
+    (last_weights,) = deque(parallel_map(fit, range(0, count, size), jobs), maxlen=1)
+    return Fits(objectives, coefficients, last_weights)
 
 
 def _ols_regressions(variables: Floats, problems: Integers) -> Floats:
@@ -79,7 +91,7 @@ def _ols_regressions(variables: Floats, problems: Integers) -> Floats:
 
 @dataclass(frozen=True)
 class Regressor:
-    """Each result depends on its own variables and the seed alone."""
+    """A result depends on the table and the seed, but not on the other problems or on `jobs`."""
 
     estimator: Estimator
     seed: int = 0
@@ -87,10 +99,6 @@ class Regressor:
 
     def coefficients(self, variables: Floats, problems: Integers) -> Floats:
         """A row for each problem, intercept first."""
-        estimator, (count, k) = self.estimator, problems.shape
-        if isinstance(estimator, OLS):
+        if isinstance(self.estimator, OLS):
             return _ols_regressions(variables, problems)
-        size = max(1, min(4 * WORK_PER_CALL // work(variables.shape[1], k), -(-count // self.jobs)))
-        batches = [problems[start : start + size] for start in range(0, count, size)]
-        fit = partial(robust_regressions, variables, estimator=estimator, seed=self.seed)
-        return np.concatenate([each.coefficients for each in parallel_map(fit, batches, self.jobs)])
+        return robust_regressions(variables, problems, self.estimator, self.seed, self.jobs).coefficients

@@ -73,8 +73,8 @@ def refine(
 
 def _thinned(variables: Floats, seed: int) -> Floats:
     """Enough rows for a regression that only says where the reweighting starts."""
-    p, n = variables.shape
-    return variables.take(spread_rows(n, max(_ENOUGH_ROWS, _ENOUGH_ROWS_PER_VARIABLE * p), seed), axis=1)
+    enough = max(_ENOUGH_ROWS, _ENOUGH_ROWS_PER_VARIABLE * len(variables))
+    return variables.take(spread_rows(variables, enough, seed), axis=1)
 
 
 def _screen(variables: Floats, trees: int, regressor: Regressor) -> Flags:
