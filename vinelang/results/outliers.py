@@ -29,7 +29,7 @@ class Outliers(ResultTable):
         self._model, self._level = model, level
         assets = model.assets()
         columns = self.table.frame.columns.tolist()
-        if absent := [name for name in assets if name not in columns]:
+        if absent := sorted(set(assets) - set(columns), key=assets.index):
             raise InputError(f"the table to score lacks {listing(absent)}", "it needs every column of the model")
         if self.table.holds != model.table.holds:
             hint = "put both tables through the same `returns` statement"
