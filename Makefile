@@ -1,4 +1,5 @@
-PYTHON ?= python3
+# The tests need cvxpy, whose solver OSQP has no build for a later Python than this one yet.
+PYTHON ?= $(or $(shell command -v python$$(cat .python-version)),python3)
 BIN := .venv/bin
 
 .PHONY: demo test test-data lint reference
