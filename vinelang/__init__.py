@@ -1,7 +1,5 @@
 """vinelang: a small declarative language for robust covariances and backtested portfolios."""
 
-from __future__ import annotations
-
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 

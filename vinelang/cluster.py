@@ -1,7 +1,5 @@
 """A Dask cluster, as a place for the parallel map to run."""
 
-from __future__ import annotations
-
 import socket
 import time
 import weakref
@@ -11,7 +9,6 @@ from typing import Any
 
 from vinelang import __version__
 from vinelang.errors import InputError, listing
-from vinelang.parallel import Outcome, Task
 
 try:
     import cloudpickle
@@ -50,7 +47,7 @@ class DaskCluster:
             time.sleep(0.2)
         raise self._lost()
 
-    def map(self, work: Callable[[Task], Outcome], tasks: Sequence[Task]) -> Iterator[Outcome]:
+    def map[Task, Outcome](self, work: Callable[[Task], Outcome], tasks: Sequence[Task]) -> Iterator[Outcome]:
         size = -(-len(tasks) // (_BATCHES_PER_THREAD * self.threads()))
         self._require_our_version()
         futures: list[Any] = []
@@ -62,7 +59,7 @@ class DaskCluster:
             while futures:
                 yield from cloudpickle.loads(self._result(futures[0]))
                 futures.pop(0)
-        except (CancelledError, OSError):
+        except CancelledError, OSError:
             raise self._lost() from None
         except ModuleNotFoundError as error:
             raise InputError(f"a worker lacks the module `{error.name}`", "install it on each worker") from None

@@ -1,7 +1,5 @@
 """The error that backends raise for bad input, and the pieces of a good message."""
 
-from __future__ import annotations
-
 import difflib
 import re
 from collections.abc import Iterable, Sequence

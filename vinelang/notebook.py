@@ -1,7 +1,5 @@
 """The magics `%%vine`, `%vine` and `%vine_reset` of IPython and Jupyter."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -15,7 +13,7 @@ from IPython.display import display
 from vinelang.display import html
 from vinelang.display.text import render
 from vinelang.errors import nearest
-from vinelang.runtime.output import Item, Output
+from vinelang.runtime.output import Output
 from vinelang.runtime.values import Kind, kind_of
 from vinelang.session import Session
 from vinelang.syntax.diagnostics import Diagnostic, Source, VineError, fault
@@ -57,7 +55,7 @@ class _Cell(Output):
         if self.is_active:
             _display(str(warning), html.diagnostics_html([warning], "warning"))
 
-    def progress(self, items: Iterable[Item], total: int, label: str) -> Iterator[Item]:
+    def progress[Item](self, items: Iterable[Item], total: int, label: str) -> Iterator[Item]:
         """One line, which appears only if the work is slow, is updated in place and vanishes at the end."""
         handle, updated = None, time.monotonic()
         try:

@@ -1,14 +1,9 @@
 """The one parallel map, for backtest windows and any other independent tasks."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Protocol, TypeVar
-
-Task = TypeVar("Task")
-Outcome = TypeVar("Outcome")
+from typing import Protocol
 
 
 class Cluster(Protocol):
@@ -16,7 +11,7 @@ class Cluster(Protocol):
 
     def threads(self) -> int: ...
 
-    def map(self, work: Callable[[Task], Outcome], tasks: Sequence[Task]) -> Iterator[Outcome]: ...
+    def map[Task, Outcome](self, work: Callable[[Task], Outcome], tasks: Sequence[Task]) -> Iterator[Outcome]: ...
 
 
 def available_cores() -> int:
@@ -25,7 +20,9 @@ def available_cores() -> int:
     return os.cpu_count() or 1
 
 
-def parallel_map(work: Callable[[Task], Outcome], tasks: Sequence[Task], jobs: int | Cluster) -> Iterator[Outcome]:
+def parallel_map[Task, Outcome](
+    work: Callable[[Task], Outcome], tasks: Sequence[Task], jobs: int | Cluster
+) -> Iterator[Outcome]:
     """Yield `work(task)` in task order, so that neither results nor the first error depend on `jobs`.
 
     `jobs` is a cluster or a number of threads, which suffice because the kernels release the GIL.

@@ -1,11 +1,9 @@
 """Running vinelang from Python."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self
 
 from vinelang.errors import InputError
 from vinelang.parallel import available_cores
@@ -27,7 +25,6 @@ if TYPE_CHECKING:
     from vinelang.cluster import DaskCluster
 
 Code = str | Path | nodes.Script
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class Session:
@@ -79,7 +76,7 @@ class Session:
         """Override a `param` with text as typed on a command line."""
         self._overrides[name] = Setting(text)
 
-    def verb(self, function: Function, name: str | None = None) -> Function:
+    def verb[Function: Callable[..., Any]](self, function: Function, name: str | None = None) -> Function:
         """Make a Python function a verb of this session. It can be used as a decorator.
 
         A parameter called `on` gets the current table, and one called `using` the current risk model.

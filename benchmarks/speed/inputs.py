@@ -20,7 +20,7 @@ class Input:
     prelude: str
     sizes: tuple[tuple[int, ...], ...]
 
-    def sized(self, *sizes: tuple[int, ...]) -> "Input":
+    def sized(self, *sizes: tuple[int, ...]) -> Input:
         return Input(self.noun, self.write, self.prelude, sizes)
 
     def __str__(self) -> str:

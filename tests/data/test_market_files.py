@@ -3,6 +3,7 @@ import gzip
 import io
 import lzma
 import zipfile
+from compression import zstd
 from datetime import datetime
 
 import numpy as np
@@ -98,7 +99,7 @@ def zipped(content):
     return stream.getvalue()
 
 
-@pytest.mark.parametrize("pack", [gzip.compress, bz2.compress, lzma.compress, zipped])
+@pytest.mark.parametrize("pack", [gzip.compress, bz2.compress, lzma.compress, zstd.compress, zipped])
 def test_compressed(folder, pack):
     assert load(folder, pack(CLEAN.encode())).equals(PRICES)
 

@@ -116,3 +116,11 @@ def test_fewer_dates_are_no_longer_the_same_returns(session):
     session.run("coarser on r\nreturns given=log")
     coarse = np.expm1(session["r"].rolling(4).sum().iloc[3::4]).mean(axis="columns")
     assert session.run("portfolio(equal).volatility") == pytest.approx(coarse.std() * 13**0.5, rel=0.01)
+
+
+def test_an_annotation_may_name_what_only_a_type_checker_imports(session):
+    @session.verb
+    def twice(value: Unimported, times: int = 2) -> float:  # noqa: F821
+        return value * times
+
+    assert session.run("twice 4") == 8

@@ -12,8 +12,8 @@ import pytest
 
 import vinelang
 from vinelang.cli.main import main
-from vinelang.cli.repl.loop import interact
 from vinelang.cli.repl.interrupts import Interrupts
+from vinelang.cli.repl.loop import interact
 from vinelang.cli.terminal import Terminal
 from vinelang.cli.viewing import show_picture
 from vinelang.results.risk import RiskModel

@@ -3,8 +3,6 @@
 Each function gives None if there are no such weights, or if the problem needs the cone solver.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

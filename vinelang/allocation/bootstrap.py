@@ -1,7 +1,5 @@
 """Telling skill from noise: how far a gap between two strategies moves when history is drawn again."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from vinelang.estimation.arrays import Floats

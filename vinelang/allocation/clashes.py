@@ -1,7 +1,5 @@
 """Why there is no portfolio: which constraints clash, and the nearest values that would work."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """Any portfolio problem as a cone program, for Clarabel's interior-point method."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """What a fully invested portfolio must obey. Each constraint compares a measure of the weights with a value."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self

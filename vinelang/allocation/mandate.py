@@ -1,7 +1,5 @@
 """A mandate is an objective with its limits. It turns the evidence of any window into weights."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 

@@ -3,8 +3,6 @@
 The cone solver is imported only when needed, since it loads SciPy's sparse matrices.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NoReturn
 

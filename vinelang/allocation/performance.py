@@ -1,7 +1,5 @@
 """The statistics of a series of returns."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -4,8 +4,6 @@ Few periods are in the tail and few assets are held, so the program starts with 
 suggests. It grows until no other period belongs in the tail and no other asset would lower the loss.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

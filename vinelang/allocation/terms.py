@@ -1,7 +1,5 @@
 """A linear limit by name, before it meets any assets. This module needs no NumPy, so that checking is quick."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Literal
 

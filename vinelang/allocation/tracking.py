@@ -1,7 +1,5 @@
 """Risk against a benchmark that the assets can replicate, where returns less the benchmark's are singular."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from vinelang.estimation.arrays import Floats

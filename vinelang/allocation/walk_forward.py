@@ -1,7 +1,5 @@
 """Holding a portfolio through time: weights drift with prices between rebalances."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from vinelang.allocation.constraints import sold

@@ -5,8 +5,6 @@ them. So it sees only a working set. The other weights rest where they are, unti
 move; when none does, the optimality conditions of the whole problem hold.
 """
 
-from __future__ import annotations
-
 import daqp
 import numpy as np
 

@@ -1,7 +1,5 @@
 """The statements that succeeded. One that fails is undone, so that these alone explain the session's state."""
 
-from __future__ import annotations
-
 from vinelang.runtime.frames import Scope
 from vinelang.syntax import nodes
 

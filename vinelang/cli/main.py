@@ -1,7 +1,5 @@
 """`vinelang` alone, `run`, `check` and `demo`."""
 
-from __future__ import annotations
-
 import argparse
 import gc
 import io

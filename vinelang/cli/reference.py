@@ -1,7 +1,5 @@
 """The reference page, written from the signatures: `python -m vinelang.cli.reference > docs/reference.md`."""
 
-from __future__ import annotations
-
 from vinelang.runtime.manual import default_text, usage
 from vinelang.runtime.signatures import Library, Signature
 from vinelang.verbs import LIBRARY

@@ -1,7 +1,5 @@
 """`--report`: an output that passes all on to the terminal, and keeps it for one page of HTML."""
 
-from __future__ import annotations
-
 import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -13,7 +11,7 @@ from vinelang.cli.report_page import page
 from vinelang.cli.report_record import Record, Shown, Step
 from vinelang.errors import InputError
 from vinelang.runtime.ledger import Fingerprint, Ledger
-from vinelang.runtime.output import Item, Output
+from vinelang.runtime.output import Output
 from vinelang.syntax import nodes
 from vinelang.syntax.diagnostics import Diagnostic, VineError, fault
 
@@ -91,7 +89,7 @@ class Report(Output):
         if self._record is not None:
             self._record.warn(warning)
 
-    def progress(self, items: Iterable[Item], total: int, label: str) -> Iterator[Item]:
+    def progress[Item](self, items: Iterable[Item], total: int, label: str) -> Iterator[Item]:
         return self._terminal.progress(items, total, label)
 
     def expect_kernels(self) -> None:

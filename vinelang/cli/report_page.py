@@ -1,7 +1,5 @@
 """The page of a report. It holds no script and asks for nothing: style and pictures are inside it."""
 
-from __future__ import annotations
-
 import platform
 import re
 import shlex

@@ -1,7 +1,5 @@
 """What a report keeps of a run."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """A script as a document: its comments are the prose, and its statements are coloured."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """A session's output in a terminal: results to standard output, all else to standard error."""
 
-from __future__ import annotations
-
 import shutil
 import sys
 from collections.abc import Iterable, Iterator
@@ -9,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from vinelang.cli.journal import Journal
 from vinelang.display.summary import Summary
-from vinelang.runtime.output import Item, Output
+from vinelang.runtime.output import Output
 from vinelang.syntax import nodes
 from vinelang.syntax.diagnostics import Diagnostic
 
@@ -66,7 +64,7 @@ class Terminal(Output):
     def warn(self, warning: Diagnostic) -> None:
         print(warning, file=sys.stderr, flush=True)
 
-    def progress(self, items: Iterable[Item], total: int, label: str) -> Iterator[Item]:
+    def progress[Item](self, items: Iterable[Item], total: int, label: str) -> Iterator[Item]:
         if self._quiet or not sys.stderr.isatty():
             yield from items
             return

@@ -1,7 +1,5 @@
 """Showing a picture that has no file of its own."""
 
-from __future__ import annotations
-
 import base64
 import os
 import shutil

@@ -1,7 +1,5 @@
 """Simulated variable annuities, with the columns that Zhu (2014, section 4.3) lists. The effects are our own."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """What is known of each asset besides its returns: its sector, its country, its beta."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any

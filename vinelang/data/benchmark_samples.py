@@ -1,7 +1,5 @@
 """Simulated samples with outliers. Each comes with the covariance that an estimator should find."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import NDArray
 

@@ -1,7 +1,5 @@
 """What the dates of a table say: how long a period is, and where rows are missing."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Choosing columns by name and by range."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from vinelang.errors import InputError, suggestion

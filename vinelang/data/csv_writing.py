@@ -3,8 +3,6 @@
 Arrow spells the cells, but its own writer would quote all text and write 1.0 as 1, which reads back as an integer.
 """
 
-from __future__ import annotations
-
 from typing import BinaryIO
 
 import numpy as np

@@ -1,7 +1,5 @@
 """What a table of policy years remembers of its columns."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 

@@ -1,7 +1,5 @@
 """Arrays of rows by columns that may have gaps. NumPy's plain pass comes first, and only gaps cost more."""
 
-from __future__ import annotations
-
 import numpy as np
 import pandas as pd
 

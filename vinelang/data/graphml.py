@@ -1,7 +1,5 @@
 """A graph to a GraphML file, as Cytoscape and networkx read it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from typing import Any, BinaryIO

@@ -1,7 +1,5 @@
 """Rows in groups, and one figure for each group."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any

@@ -1,7 +1,5 @@
 """Finding the columns of a policy file that were filled in when the policy ended."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A left, many-to-one join that never multiplies, reorders or silently mismatches rows."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

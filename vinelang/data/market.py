@@ -1,7 +1,5 @@
 """A simulated stock market: weekly returns with a market factor, sectors, crises and stray shocks."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Example 3.B.1 of Zhu (2014), in which the choice of vine decides the answer."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import NDArray
 

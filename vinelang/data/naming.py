@@ -1,7 +1,5 @@
 """What a column's name says about its content."""
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
 

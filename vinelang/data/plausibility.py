@@ -1,7 +1,5 @@
 """Telling prices from returns and percent from fractions, and finding prices that cannot be right."""
 
-from __future__ import annotations
-
 import numpy as np
 import pandas as pd
 

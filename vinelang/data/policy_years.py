@@ -1,7 +1,5 @@
 """Cutting policies into policy years. A year runs from just after one anniversary through the next."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """Prices, yields or returns of one kind to returns of another, at a chosen frequency."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Which rows and columns of a table a covariance is estimated from. Gaps are never filled."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from datetime import datetime
 

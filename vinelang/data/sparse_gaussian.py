@@ -1,7 +1,5 @@
 """Simulated normal rows whose inverse covariance is sparse."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import NDArray
 

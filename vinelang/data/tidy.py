@@ -1,7 +1,5 @@
 """The shape that every table has: unique text names, and a sorted `date` index if it is a time series."""
 
-from __future__ import annotations
-
 import re
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A table to a file, at full precision, with any labels in the first column. Text stays text."""
 
-from __future__ import annotations
-
 import io
 import json
 import math

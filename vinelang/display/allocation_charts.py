@@ -1,7 +1,5 @@
 """Pictures of portfolios: where the weight and the risk sit, and the efficient frontier."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 

@@ -1,7 +1,5 @@
 """A table's cells as text, the same in a terminal and on a page. No number is ever cut short."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime

@@ -1,7 +1,5 @@
 """Pictures of series and of weights."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import pandas as pd

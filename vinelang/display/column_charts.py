@@ -1,7 +1,5 @@
 """Pictures with a panel for each column of a table."""
 
-from __future__ import annotations
-
 import numpy as np
 import pandas as pd
 from matplotlib import dates, ticker

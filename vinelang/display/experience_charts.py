@@ -1,7 +1,5 @@
 """The picture of an experience table."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

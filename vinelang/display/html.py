@@ -1,7 +1,5 @@
 """Summaries, diagnostics and pictures as pieces of HTML, for reports and notebooks. All text is escaped here."""
 
-from __future__ import annotations
-
 import html
 import struct
 from base64 import b64encode

@@ -1,7 +1,5 @@
 """Names that are too long for a table or a legend."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import TYPE_CHECKING

@@ -1,7 +1,5 @@
 """Pictures of what one model has learned."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Pictures about networks: the path of rho, and how well a study's models find the true edges."""
 
-from __future__ import annotations
-
 import pandas as pd
 from matplotlib import ticker
 from matplotlib.axes import Axes

@@ -1,7 +1,5 @@
 """Where to put the nodes of a network. The same graph always gets the same places."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A picture that is ready to be drawn, apart from where that happens."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from io import BytesIO

@@ -1,7 +1,5 @@
 """Names beside the points of a chart."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Pictures of risk models: the vine's trees, correlations, distances, and a study's box plots."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

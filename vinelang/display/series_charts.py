@@ -1,7 +1,5 @@
 """Pictures of columns along dates, or along another ordered label."""
 
-from __future__ import annotations
-
 import numpy as np
 import pandas as pd
 from matplotlib import ticker

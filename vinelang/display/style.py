@@ -1,7 +1,5 @@
 """The house style, in which every picture is drawn."""
 
-from __future__ import annotations
-
 import textwrap
 import threading
 import warnings

@@ -1,7 +1,5 @@
 """What a result says about itself, apart from where that is shown."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING

@@ -1,7 +1,5 @@
 """A summary as plain text. A wide table continues in blocks below; no number is ever cut short."""
 
-from __future__ import annotations
-
 import textwrap
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """Pictures of how well classifiers do."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 

@@ -1,7 +1,5 @@
 """The picture of a vine: its first trees."""
 
-from __future__ import annotations
-
 import textwrap
 from collections.abc import Sequence
 from typing import Any

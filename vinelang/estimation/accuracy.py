@@ -1,7 +1,5 @@
 """How far an estimated covariance lies from the true one. Neither measure depends on its size."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from vinelang.estimation.arrays import Floats

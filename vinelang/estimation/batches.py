@@ -3,8 +3,6 @@
 Variables are standardised, shape (p, n). A row of `problems` lists predictors, then a response.
 """
 
-from __future__ import annotations
-
 from collections import deque
 from dataclasses import dataclass
 from typing import NamedTuple

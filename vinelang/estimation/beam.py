@@ -5,8 +5,6 @@ next exactly when they differ in one variable each. So all that can follow a par
 sets of its last tree alone, and of the partial vines that share those only the best is kept.
 """
 
-from __future__ import annotations
-
 import heapq
 from collections.abc import Callable, Iterable
 from itertools import combinations

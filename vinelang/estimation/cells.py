@@ -3,8 +3,6 @@
 With many variables most rows hold a bad cell, so setting aside whole rows would leave too few.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from vinelang.estimation.arrays import Flags, Floats

@@ -1,7 +1,5 @@
 """Refusals of data that no covariance can be estimated from."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import compress
 

@@ -6,12 +6,10 @@ from collections.abc import Callable
 from functools import cache, cached_property, update_wrapper
 from pathlib import Path
 from types import FunctionType
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core.types import unliteral
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 _REORDERING = {"reassoc", "contract", "nsz"}
@@ -67,23 +65,23 @@ class _Kernel:
         return self._entry(*arguments)
 
 
-def compiled(function: Function, **options: Any) -> Function:
+def compiled[Function: Callable[..., Any]](function: Function, **options: Any) -> Function:
     return cast(Function, _Kernel(function, options))
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     return compiled(function)
 
 
-def summing_kernel(function: Function) -> Function:
+def summing_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A kernel whose sums may be reordered, which lets them fill vector registers."""
     return compiled(function, fastmath=_REORDERING)
 
 
-def bare_kernel(function: Function) -> Function:
+def bare_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A kernel that allocates nothing. It counts no references, which would cost more than a small node's work."""
     return compiled(function, _nrt=False)
 
 
-def bare_summing_kernel(function: Function) -> Function:
+def bare_summing_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     return compiled(function, _nrt=False, fastmath=_REORDERING)

@@ -5,8 +5,6 @@ gives a variable's coordinates on the orthonormalised vectors of its partners, a
 goes into a new dimension. This serves every regular vine, truncated or not, and inverts nothing.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from vinelang.estimation.arrays import Floats, Integers

@@ -1,7 +1,5 @@
 """Mahalanobis distances, and what the normal distribution says about them."""
 
-from __future__ import annotations
-
 import numpy as np
 from scipy.special import chdtr, chdtri
 

@@ -1,7 +1,5 @@
 """Running a scikit-learn estimator that a host program passes in."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any

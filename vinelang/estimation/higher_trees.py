@@ -5,8 +5,6 @@ axes of the whitened rows show what it misses, but with few rows their variances
 axis gets the variance that the axis of the same rank has on rows that took no part in finding it.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from vinelang.estimation.arrays import Floats

@@ -5,8 +5,6 @@ has, and keeps sums in them, which Numba's own vectoriser does not do for loops 
 An array of vectors is a C-contiguous float32 array of shape (rows, LANES). Indices are not checked.
 """
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Callable
 from itertools import accumulate

@@ -4,8 +4,6 @@ Rounds of 16 starts run on all rows, or on a few subsamples of a long table. The
 on all rows in double precision.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, NamedTuple

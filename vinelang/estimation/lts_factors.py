@@ -4,8 +4,6 @@ The small-sample factors are the curves that Pison, Van Aelst and Willems (2002)
 `k` counts coefficients, the intercept included, or the columns of an MCD.
 """
 
-from __future__ import annotations
-
 import math
 from functools import lru_cache
 from statistics import NormalDist

@@ -1,7 +1,5 @@
 """The location and the scale of each variable alone. Variables are rows here: shape (p, n)."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from vinelang.estimation.arrays import Floats

@@ -1,7 +1,5 @@
 """The reweighted minimum covariance determinant (Rousseeuw and Van Driessen 1999)."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

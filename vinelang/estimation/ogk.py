@@ -1,7 +1,5 @@
 """The reweighted orthogonalised Gnanadesikan-Kettenring covariance (Maronna and Zamar 2002)."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Reading the parameters of a scikit-learn estimator, which its constructor stored unchecked."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from numbers import Integral
 from typing import Any

@@ -1,7 +1,5 @@
 """Partial correlations on edges, each from two regressions (Zhu 2014, Theorem 2.4.3)."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from vinelang.estimation.arrays import Floats, Integers

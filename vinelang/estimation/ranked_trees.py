@@ -1,7 +1,5 @@
 """The spanning trees of a complete graph, found one by one from the cheapest up."""
 
-from __future__ import annotations
-
 import heapq
 from collections.abc import Mapping
 from itertools import combinations

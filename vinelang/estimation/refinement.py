@@ -10,8 +10,6 @@ Rows that are harmless to every low tree can still bend the matrix as a whole. S
 Variables are rows here, and standardised: shape (p, n).
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import cache
 from statistics import NormalDist

@@ -1,7 +1,5 @@
 """Lone LTS and MM regressions, with an intercept."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

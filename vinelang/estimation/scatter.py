@@ -1,7 +1,5 @@
 """A location with a covariance, the classical estimate of both, and the refusals of a degenerate one."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """The robust covariances as scikit-learn estimators. Each is a thin wrapper over a plain function."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from numbers import Real
 from typing import Any, Self

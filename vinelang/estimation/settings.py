@@ -1,7 +1,5 @@
 """The choices that a vine takes: its structure, and the regression on its edges. Columns count from 0."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """The covariance of Ledoit and Wolf (2004), shrunk towards a multiple of the identity."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

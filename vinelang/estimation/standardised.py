@@ -1,7 +1,5 @@
 """A table as the robust estimators work on it: free of the units and of the order of its columns."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import NormalDist

@@ -4,8 +4,6 @@ Below the diagonal, the entry in row r of column c is an edge of tree p - r. It 
 there to the one on the column's diagonal, given those further down. Entries above the diagonal are -1.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

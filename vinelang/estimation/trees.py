@@ -1,7 +1,5 @@
 """A partial-correlation vine, fitted tree by tree on a given structure or a selected one."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import NamedTuple
 

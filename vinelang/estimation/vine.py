@@ -1,7 +1,5 @@
 """The robust vine covariance of Zhu (2014), chapters 2 and 3, as published or refined."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,7 +1,5 @@
 """What a learner may assume of its data and settings. The kernels index by these values without looking."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import replace
 from numbers import Integral, Real

@@ -1,7 +1,5 @@
 """What the learners share in predicting: checked input, taken a block of rows at a time."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
 
 import numpy as np

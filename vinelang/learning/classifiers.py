@@ -1,7 +1,5 @@
 """The learners by name, and what each fitted one can do. A learner's module loads on first use."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from importlib import import_module

@@ -1,7 +1,5 @@
 """What a learner sees: numbers and level codes. Their names travel apart, for the tables that people read."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

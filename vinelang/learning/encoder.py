@@ -1,7 +1,5 @@
 """From a formula's inputs to numbers. Levels, edges and knots are learned on some rows and replayed on any."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise

@@ -1,7 +1,5 @@
 """Actual rates by segment, with their intervals, and their ratios to what was expected."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass
 

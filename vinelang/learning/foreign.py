@@ -1,7 +1,5 @@
 """A scikit-learn classifier that a host program passes in, as one of our learners."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

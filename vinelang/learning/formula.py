@@ -1,7 +1,5 @@
 """The right side of a formula, as plain data."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 

@@ -5,8 +5,6 @@ orthonormalised. That happens to the coefficients and not to the rows, so a spar
 rows once for a gradient, and solves a quadratic model whose Hessian is renewed only when it has aged.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise

@@ -1,7 +1,5 @@
 """The group lasso on a quadratic model of the loss. Its cost does not depend on the number of rows."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

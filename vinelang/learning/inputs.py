@@ -1,7 +1,5 @@
 """A formula's inputs as plain arrays. Text is coded once, so that no guard or fold need do it again."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property

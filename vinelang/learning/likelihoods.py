@@ -1,7 +1,5 @@
 """The likelihoods of logistic and Poisson regression, and the means that their scores give."""
 
-from __future__ import annotations
-
 from itertools import combinations_with_replacement
 
 import numpy as np

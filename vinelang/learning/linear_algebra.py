@@ -1,7 +1,5 @@
 """What the linear models do with a design matrix, be it dense or sparse."""
 
-from __future__ import annotations
-
 from itertools import pairwise
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The design matrix of linear models. It keeps each term's columns together, and is sparse if it is mostly zeros."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """The Gram matrix of a sparse design."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

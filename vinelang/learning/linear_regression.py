@@ -1,7 +1,5 @@
 """Linear regression by least squares, LTS or MM, with standard errors and flagged rows."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

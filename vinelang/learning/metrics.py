@@ -1,7 +1,5 @@
 """How good probabilities are. They have a column per class; with two classes, the second is the event."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple

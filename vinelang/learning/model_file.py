@@ -1,7 +1,5 @@
 """The `.vmodel` format: a NumPy `.npz` archive of numeric arrays and one JSON text. Nothing in it is code."""
 
-from __future__ import annotations
-
 import json
 import zipfile
 import zlib

@@ -1,7 +1,5 @@
 """Weighted summaries of one column, over the rows where it is known."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from vinelang.estimation.arrays import Floats, Integers

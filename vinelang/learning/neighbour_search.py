@@ -1,7 +1,5 @@
 """Exact search for nearest neighbours. Near rows share a tile, which is skipped if its bounding box is too far."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import numpy as np

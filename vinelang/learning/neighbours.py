@@ -5,8 +5,6 @@ standard deviations, so that a number weighs as much as an even binary column. A
 is left out. Where a training row lacks it, it adds what it would on average.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property

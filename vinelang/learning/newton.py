@@ -1,7 +1,5 @@
 """Newton's method for logistic and Poisson regression. A likelihood that has no maximum gets a weak prior."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Protocol
 

@@ -1,7 +1,5 @@
 """From counts and scores to probabilities that can be used as they stand."""
 
-from __future__ import annotations
-
 from bisect import bisect_left
 from functools import reduce
 

@@ -1,7 +1,5 @@
 """Rotation forest, C4.5 and TAN as scikit-learn classifiers."""
 
-from __future__ import annotations
-
 from typing import Any, ClassVar, Self
 
 import numpy as np

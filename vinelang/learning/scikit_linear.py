@@ -1,7 +1,5 @@
 """The group lasso as a scikit-learn classifier: a thin wrapper over `fit_group_lasso`."""
 
-from __future__ import annotations
-
 from numbers import Integral, Real
 from typing import Any, Self
 

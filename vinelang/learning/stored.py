@@ -1,7 +1,5 @@
 """Reading a model's arrays back. They come from a file, so nothing about them is taken on trust."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

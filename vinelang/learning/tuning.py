@@ -1,7 +1,5 @@
 """Choosing settings by cross-validation: the simplest whose loss is within a band of the best."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product

@@ -1,7 +1,5 @@
 """Folds, and the comparison of models over them (Zhu 2014, section 4.5)."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A backtest: each portfolio's whole recipe refitted on a moving window, and held out of sample."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 

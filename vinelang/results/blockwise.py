@@ -1,7 +1,5 @@
 """The arithmetic of `transform` on all columns at once. Any other expression goes column by column."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Container
 from dataclasses import dataclass
 from typing import Any

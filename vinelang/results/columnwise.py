@@ -1,7 +1,5 @@
 """The functions of expressions, each written once, for columns. Lists and single values go through that."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from typing import Any

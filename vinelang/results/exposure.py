@@ -1,7 +1,5 @@
 """From a table of policies to a table of policy years, or of the policies in force."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime

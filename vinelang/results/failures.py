@@ -1,7 +1,5 @@
 """What `assert` says of a condition that does not hold."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The efficient frontier: the least risk for each mean return that a mandate allows."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 

@@ -1,7 +1,5 @@
 """Limits by name, as rows of coefficients over a table's assets."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

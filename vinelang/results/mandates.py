@@ -1,7 +1,5 @@
 """What a script asks of a portfolio, by name, and how that becomes a mandate over a table's assets."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence

@@ -1,7 +1,5 @@
 """The result of `network`: a risk model that is also a graph."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, BinaryIO
 

@@ -1,7 +1,5 @@
 """The recipe of `network`: from the names in a script to the settings that the estimator takes."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime

@@ -1,7 +1,5 @@
 """The distance of each row from a risk model's centre."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 

@@ -1,7 +1,5 @@
 """A portfolio: a mandate applied to the rows and the risk model of one window."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 

@@ -1,7 +1,5 @@
 """The walk through a backtest: windows are fitted in parallel, and each account trades on them in order."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple

@@ -1,11 +1,9 @@
 """What all recipes share: a table, a place in a script, and work that is done once, when first read."""
 
-from __future__ import annotations
-
 import copy
 from collections.abc import Callable, Sequence
 from functools import wraps
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from vinelang.display.html import diagnostics_html, standalone, summary_html
 from vinelang.display.text import render
@@ -17,11 +15,8 @@ from vinelang.runtime.table import Table
 from vinelang.runtime.values import Kind, Part, TableValue, Unknown, Value, plain
 from vinelang.syntax.diagnostics import VineError
 
-Owner = TypeVar("Owner", bound="Result")
-Outcome = TypeVar("Outcome")
 
-
-def once(compute: Callable[[Owner], Outcome]) -> Callable[[Owner], Outcome]:
+def once[Owner: Result, Outcome](compute: Callable[[Owner], Outcome]) -> Callable[[Owner], Outcome]:
     """Keep a method's outcome, and lay its faults at the statement that wrote the recipe."""
 
     @wraps(compute)
@@ -132,7 +127,7 @@ class ResultTable(Result):
         return to_python(self.as_frame())
 
 
-def by_label(results: Sequence[Owner], *taken: object) -> dict[str, Owner]:
+def by_label[Owner: Result](results: Sequence[Owner], *taken: object) -> dict[str, Owner]:
     """The results under their labels, numbered where one repeats or is `taken`."""
     labelled: dict[str, Owner] = {}
     for result in results:

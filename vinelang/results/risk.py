@@ -1,7 +1,5 @@
 """A risk model: a location and a covariance, estimated from a table."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime

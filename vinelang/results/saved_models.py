@@ -1,7 +1,5 @@
 """A fitted model to a `.vmodel` file, and back."""
 
-from __future__ import annotations
-
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import BinaryIO, Self

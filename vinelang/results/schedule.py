@@ -1,7 +1,5 @@
 """When a backtest earns returns, when it trades, and what it knows by then."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from datetime import datetime
 

@@ -1,7 +1,5 @@
 """Simulated data as tables of the language."""
 
-from __future__ import annotations
-
 import copy
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A study: risk models fitted to repeated simulated samples, and scored against the truth."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -119,7 +117,7 @@ class Study(Result):
 
     def _labelled_runs(self) -> pd.DataFrame:
         runs = self._runs()
-        return runs.assign(model=list(map(self._label, runs["model"], runs["n"])))
+        return runs.assign(model=list(map(self._label, runs["model"], runs["n"], strict=True)))
 
     @part
     def runs(self) -> pd.DataFrame:

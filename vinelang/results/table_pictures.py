@@ -1,7 +1,5 @@
 """The pictures of plain tables and columns."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from typing import Any

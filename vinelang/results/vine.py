@@ -1,7 +1,5 @@
 """The risk model of `vine`: from the names in a script to the positions that the estimator takes."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """A window of returns and the risk models fitted to it. Lone portfolios and backtests share this path."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Matching a call's arguments to slots, and running a verb as far as the stage allows."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass

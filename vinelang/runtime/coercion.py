@@ -1,7 +1,5 @@
 """Making a value fit its slot, or saying why it does not."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from vinelang.runtime import names

@@ -1,7 +1,5 @@
 """The help of a `def`, from the comment lines directly above it."""
 
-from __future__ import annotations
-
 from itertools import takewhile
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Evaluating an expression for the slot that it fills."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial

@@ -1,7 +1,5 @@
 """A session's only way to the file system, so that a host can close it."""
 
-from __future__ import annotations
-
 import glob
 import os
 import secrets

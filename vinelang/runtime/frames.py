@@ -5,8 +5,6 @@ One interpreter goes over a script three times, so that the checker cannot disag
 fits and writes nothing, and `PERFORM` does it all, taking over what the rehearsal computed.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto

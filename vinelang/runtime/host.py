@@ -1,7 +1,5 @@
 """Values on their way between Python and the language."""
 
-from __future__ import annotations
-
 import re
 from contextlib import suppress
 from datetime import date, datetime

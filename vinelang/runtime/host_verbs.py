@@ -1,12 +1,10 @@
 """A host's Python function as a verb. Its annotations become slots, so scripts are checked against them."""
 
-from __future__ import annotations
-
 import inspect
 import re
+from annotationlib import Format
 from collections.abc import Callable
 from dataclasses import replace
-from types import UnionType
 from typing import Any, Literal, Union, get_args, get_origin
 
 from vinelang.errors import InputError
@@ -41,7 +39,7 @@ def host_verb(function: Callable[..., Any], name: str) -> Signature:
     try:
         declared = inspect.signature(function, eval_str=True)
     except NameError:  # a type that is imported only for the type checker
-        declared = inspect.signature(function)
+        declared = inspect.signature(function, annotation_format=Format.FORWARDREF)
     gives = _kinds(declared.return_annotation)
 
     def run(call: Invocation, /, **arguments: Any) -> Any:
@@ -98,7 +96,7 @@ def _slot(parameter: inspect.Parameter) -> Slot:
 
 
 def _alternatives(annotation: Any) -> tuple[Any, ...]:
-    if get_origin(annotation) in (Union, UnionType):
+    if get_origin(annotation) is Union:
         return get_args(annotation)
     return (type(None) if annotation is None else get_origin(annotation) or annotation,)
 

@@ -1,7 +1,5 @@
 """The stages of a script: check it, rehearse it, perform it. See `frames` for what each does."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any

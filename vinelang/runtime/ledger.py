@@ -1,7 +1,5 @@
 """Which files a run read and wrote, and what they held at that moment."""
 
-from __future__ import annotations
-
 import hashlib
 import io
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Help, written from the signatures."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Finding and reading the file that a `use` names."""
 
-from __future__ import annotations
-
 from importlib.resources import files as package_files
 
 from vinelang.errors import InputError, suggestion

@@ -1,7 +1,5 @@
 """What a bare name means: one of the slot's choices, a variable, a part of one, or a column."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from vinelang.errors import InputError, day, listing, nearest, spell_name, suggestion
@@ -184,7 +182,9 @@ def take_cell(owner: Any, keys: list[Any]) -> Any:
         return list(owner.values() if isinstance(owner, dict) else owner)[_position(keys[0], axes[0])]
     if len(keys) < len(axes) and isinstance(keys[0], str) and keys[0] not in axes[0]:
         return owner.iloc[:, _position(keys[0], axes[1])]
-    return plain(owner.iloc[tuple(map(_position, keys, axes)) if len(keys) > 1 else _position(keys[0], axes[0])])
+    return plain(
+        owner.iloc[tuple(map(_position, keys, axes, strict=True)) if len(keys) > 1 else _position(keys[0], axes[0])]
+    )
 
 
 def _rows_where(owner: Any, keys: list[Any]) -> Any:

@@ -1,7 +1,5 @@
 """Arithmetic, comparison and logic on single values, lists and columns. Missing values stay missing."""
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Callable
 from datetime import timedelta

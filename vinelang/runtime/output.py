@@ -1,9 +1,7 @@
 """Where a session's results, warnings and progress go."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from vinelang.syntax import nodes
 from vinelang.syntax.diagnostics import Diagnostic
@@ -11,8 +9,6 @@ from vinelang.syntax.diagnostics import Diagnostic
 if TYPE_CHECKING:
     from vinelang.display.picture import Picture
     from vinelang.display.summary import Summary
-
-Item = TypeVar("Item")
 
 
 class Output:
@@ -49,7 +45,7 @@ class Output:
     def warn(self, warning: Diagnostic) -> None:
         """Something that the user should know about their data."""
 
-    def progress(self, items: Iterable[Item], total: int, label: str) -> Iterator[Item]:
+    def progress[Item](self, items: Iterable[Item], total: int, label: str) -> Iterator[Item]:
         """Pass on the items of a long job as they are finished."""
         yield from items
 

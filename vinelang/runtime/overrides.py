@@ -1,7 +1,5 @@
 """Values for `param` that come as text from a command line."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from vinelang.syntax import nodes

@@ -1,7 +1,5 @@
 """One signature for each verb, function and method. It drives checking, binding, help and the reference."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property

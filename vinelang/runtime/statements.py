@@ -1,7 +1,5 @@
 """Running statements: commands, `let`, `param`, `def`, `for` and `use`."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial

@@ -1,7 +1,5 @@
 """A table of the language: a frame, and what is known about the numbers in it."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property

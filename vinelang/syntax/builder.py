@@ -1,7 +1,5 @@
 """Lark's parse tree to our nodes. Each method builds the grammar rule of its name."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import replace

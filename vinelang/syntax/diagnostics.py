@@ -1,7 +1,5 @@
 """Places in a script, and the one record in which every fault is reported."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from dataclasses import dataclass, field

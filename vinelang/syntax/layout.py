@@ -1,7 +1,5 @@
 """What white space means: where a statement ends, and which brackets are calls."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 

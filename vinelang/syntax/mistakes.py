@@ -1,7 +1,5 @@
 """Words for a syntax error: what was met, and the likeliest fix."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from lark import Token

@@ -1,7 +1,5 @@
 """The syntax tree. Nodes compare by identity, so that each can key what was computed for it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from datetime import datetime

@@ -1,7 +1,5 @@
 """Script text to a syntax tree, one statement at a time, so that one mistake hides no other."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache

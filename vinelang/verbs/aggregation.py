@@ -1,7 +1,5 @@
 """The verb `aggregate`."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from vinelang.errors import InputError

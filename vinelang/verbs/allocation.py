@@ -1,7 +1,5 @@
 """Verbs that invest: `portfolio` and `frontier`, and with them `backtest`."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 

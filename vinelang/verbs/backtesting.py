@@ -1,7 +1,5 @@
 """The verb `backtest`."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any
 
 from vinelang.errors import InputError

@@ -1,7 +1,5 @@
 """Verbs that put risk models to the test: `outliers` and `study`."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any
 
 from vinelang.errors import InputError

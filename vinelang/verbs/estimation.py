@@ -1,7 +1,5 @@
 """The verb `vine`, and what all verbs that make or take a risk model share."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any
 
 from vinelang.errors import InputError

@@ -1,7 +1,5 @@
 """The functions of expressions. Their work on columns is in `results.columnwise`."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

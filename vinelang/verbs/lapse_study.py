@@ -1,7 +1,5 @@
 """The verbs of a lapse study: `expose` and `experience`."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from datetime import datetime
 from typing import TYPE_CHECKING, Any

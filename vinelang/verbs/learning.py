@@ -1,7 +1,5 @@
 """Verbs that learn from a formula: `regress`, `classify`, `validate` and `predict`."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 

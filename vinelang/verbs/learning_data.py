@@ -1,7 +1,5 @@
 """The simulator of policies."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from vinelang.runtime.signatures import method, number, positional

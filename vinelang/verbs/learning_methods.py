@@ -1,7 +1,5 @@
 """The methods of `classify`, and `tune`, which may stand for any of their settings."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import replace
 from typing import Any

@@ -1,7 +1,5 @@
 """`limits=[...]`: from the comparisons as written to linear limits by name."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """Verbs that read files: `load` and `assets`."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any
 
 from vinelang.errors import InputError, listing

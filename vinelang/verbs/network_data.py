@@ -1,7 +1,5 @@
 """The simulator of data with a known network."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from vinelang.runtime.signatures import Signature, Slot, method, number

@@ -1,7 +1,5 @@
 """Verbs that print or stop: `show`, `assert` and `help`."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from vinelang.errors import InputError

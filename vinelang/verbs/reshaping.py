@@ -1,7 +1,5 @@
 """Verbs that make one table from another."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby

@@ -1,7 +1,5 @@
 """The verb `save`."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from functools import partial
 from typing import Any

@@ -1,7 +1,5 @@
 """The verb `simulate`. A simulator is a method that builds a table from a random generator."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any
 
 from vinelang.runtime.calls import Invocation

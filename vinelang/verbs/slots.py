@@ -1,7 +1,5 @@
 """Slots that several verbs share."""
 
-from __future__ import annotations
-
 from vinelang.runtime.calls import Invocation
 from vinelang.runtime.signatures import Default, Slot, number, positional
 from vinelang.runtime.values import Kind, spell

@@ -1,7 +1,5 @@
 """The REPL's own commands. Each starts with a colon, so that none takes a name from the language."""
 
-from __future__ import annotations
-
 import shutil
 import sys
 import textwrap

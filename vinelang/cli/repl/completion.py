@@ -1,7 +1,5 @@
 """What can be typed at the cursor. Nothing here fits a model or reads a file's content."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterable, Iterator

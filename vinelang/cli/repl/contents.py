@@ -1,7 +1,5 @@
 """What variables hold, as far as that is known without a fit."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Any
 

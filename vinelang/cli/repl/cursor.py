@@ -1,7 +1,5 @@
 """Where the cursor stands in a half-typed statement: in which calls, and at which of their slots."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 

@@ -1,7 +1,5 @@
 """Where one entry at the prompt ends, and the next begins."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 
 from lark import Token

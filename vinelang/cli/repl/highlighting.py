@@ -1,7 +1,5 @@
 """Colours for the text at the prompt, from the language's own tokens."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from lark import Token

@@ -1,7 +1,5 @@
 """What was typed in earlier sessions, in a file that only its user can read."""
 
-from __future__ import annotations
-
 import os
 from contextlib import suppress
 from pathlib import Path

@@ -4,8 +4,6 @@ An exception in the middle of an import, or of Numba's bookkeeping, can leave th
 interrupt waits: for the import to end, or for the compiler's next pass.
 """
 
-from __future__ import annotations
-
 import _thread
 import signal
 import sys

@@ -1,7 +1,5 @@
 """Reading entries and running them, whatever goes wrong in one."""
 
-from __future__ import annotations
-
 import gc
 import io
 import re
@@ -129,7 +127,7 @@ class Repl:
             with self._interrupts.handled():
                 self._warmer.pause()
                 step()
-        except (Quit, BrokenPipeError):
+        except Quit, BrokenPipeError:
             raise
         except (Exception, KeyboardInterrupt) as error:
             interrupted = self._interrupts.requested or isinstance(error, KeyboardInterrupt)

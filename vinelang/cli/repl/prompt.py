@@ -1,7 +1,5 @@
 """The line editor: its keys, and its ties to completion, highlighting and the toolbar."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress

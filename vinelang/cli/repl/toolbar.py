@@ -1,7 +1,5 @@
 """The lines under the prompt: the signature of the call at the cursor, and what its slot takes."""
 
-from __future__ import annotations
-
 import textwrap
 
 from prompt_toolkit.formatted_text import StyleAndTextTuples

@@ -1,7 +1,5 @@
 """The statements that succeeded, as a script that gives the same results."""
 
-from __future__ import annotations
-
 import os
 import re
 import shlex

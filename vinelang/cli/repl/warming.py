@@ -1,7 +1,5 @@
 """Importing the numerical libraries while the user types, so that the first statement need not."""
 
-from __future__ import annotations
-
 import threading
 from contextlib import suppress
 from importlib import import_module

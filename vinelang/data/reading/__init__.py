@@ -4,8 +4,6 @@ Bytes (`unpacking`) become a grid of text (`delimited`, `workbooks`), in which `
 chooses a market file's price field, and `columns` gives each column its type.
 """
 
-from __future__ import annotations
-
 import os
 from pathlib import Path
 

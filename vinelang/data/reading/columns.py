@@ -1,7 +1,5 @@
 """A block's cells to typed columns. The columns of one file settle each other's date order and decimal mark."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field

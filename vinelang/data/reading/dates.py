@@ -1,7 +1,5 @@
 """Dates in any common spelling. Where day and month could be swapped, nothing is guessed."""
 
-from __future__ import annotations
-
 import re
 from contextlib import suppress
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Delimited text to a grid of cells."""
 
-from __future__ import annotations
-
 import csv
 import io
 import re

@@ -1,12 +1,9 @@
 """The cells of a file as text, before anything is known of its header or its types."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import zip_longest
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,7 +13,7 @@ from numpy.typing import NDArray
 
 from vinelang.data.reading import limits
 
-Cells: TypeAlias = pa.ChunkedArray
+type Cells = pa.ChunkedArray
 Integers = NDArray[np.int64]
 LONGEST_VALUE = 80  # of a number or a date; patterns could take very long over longer text
 NO_TEXT = pa.scalar(None, pa.string())

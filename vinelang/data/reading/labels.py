@@ -1,7 +1,5 @@
 """Columns of text."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 

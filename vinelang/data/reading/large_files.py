@@ -4,8 +4,6 @@ Its first and last lines say which columns hold decimals, whole numbers or ISO d
 each piece's text is dropped as soon as it is typed.
 """
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace

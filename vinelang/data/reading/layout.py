@@ -1,7 +1,5 @@
 """Where the tables of a grid are, among titles, several header rows, units, totals and footers."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable

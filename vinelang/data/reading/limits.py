@@ -1,7 +1,5 @@
 """How large a file and a table may be."""
 
-from __future__ import annotations
-
 from vinelang.errors import InputError
 
 MOST_COLUMNS = 20_000

@@ -1,7 +1,5 @@
 """Numbers as people write them: with thousands marks, decimal commas, currency signs, percent and brackets."""
 
-from __future__ import annotations
-
 import re
 from contextlib import suppress
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """What a user may say about a file, and what the reader says back."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 EVERY_FIELD = "all"

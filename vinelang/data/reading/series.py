@@ -1,7 +1,5 @@
 """What is particular to market files: price fields, a row per date and ticker, repeated dates, several files."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from dataclasses import dataclass

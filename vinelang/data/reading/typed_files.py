@@ -1,7 +1,5 @@
 """Parquet and JSON, whose columns come with their types."""
 
-from __future__ import annotations
-
 import json
 from pathlib import Path
 
@@ -87,5 +85,5 @@ def read_json(content: bytes) -> pd.DataFrame:
 def _json_column(name: str, values: list[object]) -> Cells:
     try:
         return _plain(name, pa.chunked_array([pa.array(values)]))
-    except (pa.ArrowException, OverflowError):
+    except pa.ArrowException, OverflowError:
         raise InputError(f"`{name}` mixes kinds of value", "write null for a missing value, and ids as text") from None

@@ -1,7 +1,5 @@
 """A file's bytes, out of their archive if they are in one."""
 
-from __future__ import annotations
-
 import bz2
 import gzip
 import io
@@ -33,7 +31,7 @@ def damage_as(form: str) -> Iterator[None]:
     """Decoders fail on damaged input with errors of every type."""
     try:
         yield
-    except (InputError, MemoryError):
+    except InputError, MemoryError:
         raise
     except Exception as error:
         cause = str(error).strip().partition("\n")[0][:120] or type(error).__name__

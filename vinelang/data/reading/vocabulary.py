@@ -1,7 +1,5 @@
 """How vendors and spreadsheets spell gaps, price fields, units and totals."""
 
-from __future__ import annotations
-
 import re
 
 OUR_MARK = "vinelang"

@@ -1,7 +1,5 @@
 """A sheet of an Excel workbook to a grid of cells."""
 
-from __future__ import annotations
-
 import io
 import re
 import warnings

@@ -1,7 +1,5 @@
 """Chordal graphs, and the recursive linear model that each stands for (Wermuth 1980)."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Dual block-coordinate descent (Banerjee, El Ghaoui and d'Aspremont 2008)."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Nesterov's optimal first-order method, on either side of the min-max form of the problem."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A sparse dependence network from rows of data, by way of any risk model."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property

@@ -1,7 +1,5 @@
 """The networks along a grid of rho, with the figures by which one is chosen."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from operator import itemgetter
 

@@ -6,8 +6,6 @@
 S has a unit diagonal, and `bounds` a zero one.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """How well a fit tells the edges of a true graph from the other pairs."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

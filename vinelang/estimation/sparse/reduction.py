@@ -1,7 +1,5 @@
 """From a risk model to the correlation matrix on which a network is fitted, and back."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Choices of rho that refit the starting risk model to parts of the data."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 

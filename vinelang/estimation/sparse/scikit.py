@@ -1,7 +1,5 @@
 """Covariance selection as a scikit-learn estimator."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from numbers import Real
 from typing import Any, Self

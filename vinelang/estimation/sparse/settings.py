@@ -1,7 +1,5 @@
 """The settings of a network, as plain data."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from vinelang.errors import InputError

@@ -1,7 +1,5 @@
 """Covariance selection on a correlation matrix: at one rho, or down a path."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 
 import numpy as np

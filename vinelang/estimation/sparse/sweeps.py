@@ -3,8 +3,6 @@
 Each column's box-constrained QP is solved through its own dual, a lasso, on a gathered set of active variables.
 """
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The baselines: set the small entries of the correlation matrix, or of its inverse, to zero."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from vinelang.estimation.arrays import Flags, Floats

@@ -1,7 +1,5 @@
 """Cutting a numeric column where the class changes, as long as a cut pays for itself (Fayyad and Irani, 1993)."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

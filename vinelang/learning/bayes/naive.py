@@ -1,7 +1,5 @@
 """Naive Bayes: normal densities for numbers, and Laplace's counts for levels."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any, Self
 

@@ -1,7 +1,5 @@
 """Tree-augmented naive Bayes (Friedman, Geiger and Goldszmidt, 1997)."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from itertools import combinations, pairwise
 from typing import Any, Self

@@ -1,7 +1,5 @@
 """The rows that a model learns from, and the classes of their response."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

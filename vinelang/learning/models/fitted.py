@@ -1,7 +1,5 @@
 """A fitted model: all that is needed to score new rows, and to tell a reader what was learned."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any

@@ -1,7 +1,5 @@
 """Columns that would make a model look better than it is: identifiers, and those that give the outcome away."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 

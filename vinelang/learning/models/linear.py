@@ -1,7 +1,5 @@
 """The linear models behind a formula, and their tables."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from typing import Any

@@ -1,7 +1,5 @@
 """Recipes: plain data that any worker can fit to any rows. All that is learned, is learned in `fit`."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any

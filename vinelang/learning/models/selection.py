@@ -1,7 +1,5 @@
 """The group lasso behind a formula: as a model, and as a screen of terms for another."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Trees on bootstrap samples: bagging (Breiman, 1996) and random forests (Breiman, 2001)."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self

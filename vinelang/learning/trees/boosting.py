@@ -1,7 +1,5 @@
 """AdaBoost on stumps (Freund and Schapire, 1997), in its form for many classes (Zhu, Zou, Rosset and Hastie, 2009)."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any, Self
 

@@ -1,7 +1,5 @@
 """C4.5, release 8 (Quinlan, 1993 and 1996)."""
 
-from __future__ import annotations
-
 from statistics import NormalDist
 
 import numpy as np

@@ -4,8 +4,6 @@ Where the event is rare, no split changes the likelier class, and pruning on err
 So a leaf costs the mean of its errors and its squared error, and cross-validation scores the squared error.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from vinelang.estimation.arrays import Floats, Integers

@@ -1,7 +1,5 @@
 """scikit-learn's histogram gradient boosting, with the fitted trees copied into our own arrays."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Growing trees on one dataset, which is sorted once for all of them."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

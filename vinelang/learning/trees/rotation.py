@@ -3,8 +3,6 @@
 The trees are smoothed and not pruned: C4.5 prunes by errors, and so cuts away the splits that rank a rare event.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self

@@ -1,7 +1,5 @@
 """One tree, as a classifier and as a list of rules."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Self

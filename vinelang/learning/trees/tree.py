@@ -1,7 +1,5 @@
 """Operations on a whole tree, and its stored form. A compact tree lists its nodes breadth first, with none to spare."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

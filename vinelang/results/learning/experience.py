@@ -1,7 +1,5 @@
 """An experience table: what happened in each segment, beside what a model or an assumption expected."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any

@@ -1,7 +1,5 @@
 """The expressions inside a formula, as JSON, so that a fitted model can replay them on any table."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from datetime import datetime
 from typing import Any

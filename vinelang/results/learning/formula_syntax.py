@@ -1,7 +1,5 @@
 """What can be checked of a formula without data. It imports no backend."""
 
-from __future__ import annotations
-
 from vinelang.errors import suggestion
 from vinelang.runtime.signatures import OPERAND, Bounds, Slot, number
 from vinelang.runtime.values import Formula, Kind

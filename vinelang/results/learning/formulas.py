@@ -1,7 +1,5 @@
 """From a formula as written to plain terms, by R's rules."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta

@@ -1,7 +1,5 @@
 """Classifiers and regressions: what all have in common, and those written in a script."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, BinaryIO

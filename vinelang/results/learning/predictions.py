@@ -1,7 +1,5 @@
 """A model's scores for a table: one row out for each row in."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 

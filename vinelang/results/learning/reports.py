@@ -1,7 +1,5 @@
 """What the summary of a fitted model shows."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
 import pandas as pd

@@ -1,9 +1,7 @@
 """The columns that are no predictors: those that a statement names, and those that `expose` left."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,7 +15,7 @@ from vinelang.runtime.table import Table
 
 LARGEST = 1e30  # so that squares of products stay finite
 
-PerRow: TypeAlias = str | pd.Series  # a column's name, or the numbers themselves
+type PerRow = str | pd.Series  # a column's name, or the numbers themselves
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,5 @@
 """Which rows a validation trains on and which it tests: stratified folds, or the past and the future."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime

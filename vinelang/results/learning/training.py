@@ -1,7 +1,5 @@
 """A formula and a table, made into the rows to learn from. Every mistake that needs no fit comes out here."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any

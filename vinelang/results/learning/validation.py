@@ -1,7 +1,5 @@
 """Classifiers on the same folds. Each whole recipe is fitted anew inside each fold, tuning and screening included."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
