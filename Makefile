@@ -1,6 +1,7 @@
 # The tests need cvxpy, whose solver OSQP has no build for a later Python than this one yet.
 PYTHON ?= $(or $(shell command -v python$$(cat .python-version)),python3)
 BIN := .venv/bin
+PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n logical --maxprocesses 4 --dist worksteal
 
 .PHONY: demo test test-data lint reference
 
@@ -8,11 +9,11 @@ demo: .venv/has-runtime
 	$(BIN)/vinelang demo
 
 test: .venv/has-test
-	$(BIN)/pytest -q -m "not realdata"
+	$(PYTEST) -m "not realdata"
 
 test-data: .venv/has-test
 	@test -d "$(VINELANG_DATA)" || { echo "Set VINELANG_DATA to the folder of real data."; exit 1; }
-	$(BIN)/pytest -q -m realdata
+	$(PYTEST) -m realdata
 
 lint: .venv/has-test .venv/has-lint
 	$(BIN)/ruff check .
