@@ -22,6 +22,7 @@ class Case:
     _: KW_ONLY
     target: float = OURS
     before: str = ""
+    patience: float = 80  # seconds for a peer's process
 
     @property
     def name(self) -> str:
@@ -92,6 +93,7 @@ ESTIMATION = [
         answers.edge_objectives("LTS"),
         losses.geometric_mean,
         target=300,
+        patience=300,
     ),
     Case(
         "vine D estimator=MM refine=false",

@@ -8,7 +8,6 @@ from typing import NamedTuple
 from benchmarks.speed.cases import CASES, Case
 from benchmarks.speed.processes import Command, Peers, Timing, run_command, run_timed
 
-PATIENCE = 80  # seconds for a peer's process
 _CONTENDER = 2.5  # a peer this much slower than the fastest at the usual size is not run at the large one
 
 
@@ -54,21 +53,21 @@ def run_race(group: str, case: Case, folders: list[Path], peers: Peers | None, w
 def _peer_timings(case: Case, folders: list[Path], peers: Peers) -> dict[str, list[Timing]]:
     """For each peer, its timings at the first sizes, as far as it got."""
     small, usual, large = folders
-    timings = {peer: _try_peer(peers, peer, [small, usual]) for peer in case.peers.split()}
+    timings = {peer: _try_peer(peers, peer, [small, usual], case.patience) for peer in case.peers.split()}
     leader = None
     for peer in sorted(filter(timings.get, timings), key=lambda peer: timings[peer][1].seconds):
         if leader is None or timings[peer][1].seconds <= _CONTENDER * leader:
-            timings[peer] += _try_peer(peers, peer, [small, large])[1:]
+            timings[peer] += _try_peer(peers, peer, [small, large], case.patience)[1:]
         if leader is None and len(timings[peer]) == len(folders):
             leader = timings[peer][1].seconds
     return timings
 
 
-def _try_peer(peers: Peers, peer: str, folders: list[Path]) -> list[Timing]:
+def _try_peer(peers: Peers, peer: str, folders: list[Path], patience: float) -> list[Timing]:
     try:
         if not (command := peers.command(peer)):
             raise RuntimeError("it is not installed")
-        return run_timed(command, folders, PATIENCE)
+        return run_timed(command, folders, patience)
     except RuntimeError as error:
         print(f"{peer} is skipped on {folders[-1].name}: {str(error).strip().splitlines()[-1]}", file=sys.stderr)
         return []

@@ -13,11 +13,13 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from vinelang.estimation.arrays import Singles
 
 LANES = 16
+FITS_ONE_REGISTER = "+avx512f" in get_host_cpu_features()
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _INDEX = ir.IntType(32)
 

@@ -7,13 +7,15 @@ Each lane holds one subset as weights of 0 and 1, so no loop branches on the dat
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vinelang.estimation.arrays import Floats, Singles
 from vinelang.estimation.compiled import bare_kernel
-from vinelang.estimation.lanes import Vector, any_below, if_below, load, splat, store, vectors
+from vinelang.estimation.lanes import FITS_ONE_REGISTER, Vector, any_below, if_below, load, splat, store, vectors
 
-# Sums that run side by side in the Gram matrix's loop: enough to hide the latency of a multiply-add.
-_BLOCK = 8
+# Sums that run side by side in the Gram matrix's loop: enough to hide the latency of a multiply-add,
+# and few enough to stay in registers. The results are the same with either.
+_BLOCK = 8 if FITS_ONE_REGISTER else 4
 _HUGE = 1e30
 _MOST_PASSES = 64
 
@@ -24,6 +26,7 @@ class Subsets(NamedTuple):
     whitened: Floats  # (m, n): the design before rounding
     design: Singles  # (m, n)
     products: Singles  # (pairs of design rows, n), in the order of a packed lower triangle
+    rows: NDArray[np.uint32]  # room for those that some lane has in its subset
     weights: Singles  # n vectors
     squares: Singles  # n vectors: the squared residuals
     gram: Singles  # a packed lower triangle of vectors
@@ -37,7 +40,7 @@ class Subsets(NamedTuple):
 def new_subsets(m: int, n: int) -> Subsets:
     pairs = (m * (m + 1) // 2 + _BLOCK - 1) // _BLOCK * _BLOCK
     design, products = np.empty((m, n), np.float32), np.zeros((pairs, n), np.float32)
-    return Subsets(np.empty((m, n)), design, products, *vectors(n, n, pairs, m, m, 1, 1, 4 * m))
+    return Subsets(np.empty((m, n)), design, products, np.empty(n, np.uint32), *vectors(n, n, pairs, m, m, 1, 1, 4 * m))
 
 
 @bare_kernel
@@ -52,22 +55,30 @@ def tabulate_products(subsets: Subsets) -> None:
 
 
 @bare_kernel
-def sum_gram(products: Singles, weights: Singles, gram: Singles) -> None:
+def sum_gram(subsets: Subsets) -> None:
+    products, weights, gram, rows = subsets.products, subsets.weights, subsets.gram, subsets.rows
+    count = 0
+    for i in range(len(weights)):
+        rows[count] = i
+        count += any_below(splat(0.0), load(weights, i))
     for block in range(len(products) // _BLOCK):
         at = block * _BLOCK
         s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = splat(0.0)
-        for i in range(len(weights)):
+        for place in range(count):
+            i = rows[place]
             weight = load(weights, i)
             s0 += weight * splat(products[at, i])
             s1 += weight * splat(products[at + 1, i])
             s2 += weight * splat(products[at + 2, i])
             s3 += weight * splat(products[at + 3, i])
-            s4 += weight * splat(products[at + 4, i])
-            s5 += weight * splat(products[at + 5, i])
-            s6 += weight * splat(products[at + 6, i])
-            s7 += weight * splat(products[at + 7, i])
+            if _BLOCK == 8:
+                s4 += weight * splat(products[at + 4, i])
+                s5 += weight * splat(products[at + 5, i])
+                s6 += weight * splat(products[at + 6, i])
+                s7 += weight * splat(products[at + 7, i])
         for offset, total in enumerate((s0, s1, s2, s3, s4, s5, s6, s7)):
-            store(gram, at + offset, total)
+            if offset < _BLOCK:
+                store(gram, at + offset, total)
 
 
 @bare_kernel
@@ -121,14 +132,14 @@ def _square_residuals(design: Singles, coefficients: Singles, squares: Singles) 
 @bare_kernel
 def _count_below(squares: Singles, cutoff: Vector) -> Vector:
     n, one = len(squares), splat(1.0)
-    c0 = c1 = c2 = c3 = splat(0.0)
+    c0 = c1 = c2 = c3 = zero = splat(0.0)
     for block in range(n // 4):
-        c0 = if_below(load(squares, 4 * block), cutoff, c0 + one, c0)
-        c1 = if_below(load(squares, 4 * block + 1), cutoff, c1 + one, c1)
-        c2 = if_below(load(squares, 4 * block + 2), cutoff, c2 + one, c2)
-        c3 = if_below(load(squares, 4 * block + 3), cutoff, c3 + one, c3)
+        c0 += if_below(load(squares, 4 * block), cutoff, one, zero)
+        c1 += if_below(load(squares, 4 * block + 1), cutoff, one, zero)
+        c2 += if_below(load(squares, 4 * block + 2), cutoff, one, zero)
+        c3 += if_below(load(squares, 4 * block + 3), cutoff, one, zero)
     for i in range(n - n % 4, n):
-        c0 = if_below(load(squares, i), cutoff, c0 + one, c0)
+        c0 += if_below(load(squares, i), cutoff, one, zero)
     return c0 + c1 + c2 + c3
 
 
@@ -172,7 +183,7 @@ def trim(subsets: Subsets, h: int, slack: int) -> None:
 def refit(subsets: Subsets, overshoot: float) -> None:
     """Set the squares. Fits creep one way, so going on by `overshoot` of the move saves steps."""
     coefficients, previous = subsets.coefficients, subsets.previous
-    sum_gram(subsets.products, subsets.weights, subsets.gram)
+    sum_gram(subsets)
     solve_lanes(subsets.gram, coefficients)
     for a in range(len(coefficients) - 1):
         fitted = load(coefficients, a)

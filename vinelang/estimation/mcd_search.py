@@ -74,7 +74,7 @@ def mcd_rounds(
     for draw in range(first, effort.rounds):
         draw_starts(best, subsets, h, noise, effort, draw)
         for step in range(_STEPS):
-            sum_gram(subsets.products, subsets.weights, subsets.gram)
+            sum_gram(subsets)
             solve_lanes(subsets.gram, subsets.coefficients)
             _square_distances(subsets.design, subsets.gram, subsets.squares, subsets.scratch)
             trim(subsets, h, 0 if step > _STEPS - 3 else len(best) // 50)
