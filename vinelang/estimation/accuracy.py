@@ -15,4 +15,4 @@ def shape_error(estimate: Floats, truth: Floats) -> float:
 def thin_angle(estimate: Floats, truth: Floats) -> float:
     """Degrees between the two directions of least variance."""
     first, second = (np.linalg.eigh(matrix).eigenvectors[:, 0] for matrix in (estimate, truth))
-    return float(np.degrees(np.arccos(min(1.0, abs(first @ second)))))
+    return float(np.degrees(np.arccos(min(1.0, abs(float(first @ second))))))

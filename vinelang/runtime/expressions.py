@@ -203,9 +203,6 @@ def find_callee(name: nodes.Name, slot: Slot, frame: Frame) -> Signature | Defin
             return space[name.text]
     if frame.top.incomplete:
         return None
-    if name.text == "each":
-        hint = "to keep limits in a variable, write `let caps = limits(...)`"
-        raise fault(name.span, "`each` works only inside `limits=[...]`", hint)
     if own:
         raise names.unknown_name(Word(name.text, name.span), frame, slot)
     known = [key for space in spaces for key in space]

@@ -42,5 +42,5 @@ _VERBS = [verb for family in _FAMILIES for verb in family.VERBS]
 
 LIBRARY = Library.of(
     [*_VERBS, *output.VERBS, plotting.plot_verb(_VERBS), saving.save_verb(_VERBS)],
-    [*functions.FUNCTIONS, limits.limits],
+    [*functions.FUNCTIONS, limits.limits, limits.EACH],
 )

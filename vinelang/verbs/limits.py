@@ -10,7 +10,7 @@ from vinelang.allocation.terms import Each, Limit, Sense, Term
 from vinelang.display.summary import Summary
 from vinelang.runtime.calls import Invocation
 from vinelang.runtime.expressions import flattened
-from vinelang.runtime.signatures import OPEN, Default, Slot, verb
+from vinelang.runtime.signatures import OPEN, Default, Signature, Slot, verb
 from vinelang.runtime.values import Deferred, Kind, Unknown, Value, Word, is_known, kind_of
 from vinelang.syntax import nodes
 from vinelang.syntax.diagnostics import VineError, fault
@@ -83,6 +83,21 @@ def _verify_kept(call: Invocation, comparisons: Any) -> None:
 )
 def limits(call: Invocation, comparisons: list[Deferred]) -> KeptLimits:
     return KeptLimits(tuple(limit for each in comparisons for limit in compile_limits(each)))
+
+
+def _refuse_outside_limits(call: Invocation, over: Any) -> None:
+    hint = "to keep limits in a variable, write `let caps = limits(...)`"
+    raise fault(call.node.callee.span, "`each` works only inside `limits=[...]`", hint)
+
+
+EACH = Signature(
+    "each",
+    "In a limit, every group of an attribute, or every asset of a list.",
+    (replace(_NAMES, name="over", doc="The attribute or the list.", positional=True),),
+    example="portfolio minvar limits=[each(sector) <= 60%]",
+    gives=Kind.ANY,
+    verify=_refuse_outside_limits,
+)
 
 
 def compile_limits(written: Deferred | Unknown | None) -> tuple[Limit, ...]:
