@@ -7,7 +7,6 @@ import numpy as np
 from vinelang.estimation.arrays import Floats, Integers, Singles
 from vinelang.estimation.compiled import bare_kernel
 from vinelang.estimation.lanes import LANES, Vector, any_below, if_below, load, splat, store
-from vinelang.learning.compiled import inner_kernel
 
 TILE = 4 * LANES
 _TIED, _BEYOND_TIES, _TINY = np.float32(1 + 1e-5), np.float32(1 + 2e-5), np.float32(1e-30)
@@ -60,7 +59,7 @@ def _near_rows_together(points: Singles, ceilings: Singles) -> Integers:
     return order
 
 
-@inner_kernel
+@bare_kernel
 def _bound(tiles: Tiles, query: Singles, bounds: Singles) -> None:
     """The least distance that a row of each tile could have."""
     bounds[:] = 0.0
@@ -74,13 +73,13 @@ def _bound(tiles: Tiles, query: Singles, bounds: Singles) -> None:
                 bounds[tile] += square if square < ceiling else ceiling
 
 
-@inner_kernel
+@bare_kernel
 def _term(differences: Vector, ceiling: Vector, gap_cost: Vector) -> Vector:
     squares = differences * differences
     return if_below(squares, splat(np.float32(np.inf)), if_below(squares, ceiling, squares, ceiling), gap_cost)
 
 
-@inner_kernel
+@bare_kernel
 def _measure(tiles: Tiles, tile: int, query: Singles, gap_costs: Singles, reach: float, distances: Singles) -> bool:
     """Fill in the four vectors of `distances`, and say whether any is below `reach`."""
     first = second = third = fourth = splat(np.float32(0.0))
@@ -100,7 +99,7 @@ def _measure(tiles: Tiles, tile: int, query: Singles, gap_costs: Singles, reach:
     return any_below(if_below(first, third, first, third), splat(reach))
 
 
-@inner_kernel
+@bare_kernel
 def _replace_largest(heap: Singles, distance: float) -> None:
     hole = 0
     while 2 * hole + 1 < len(heap):
@@ -158,7 +157,7 @@ def _vote(
                 votes[index, turn, tiles.labels[place]] += tiles.weights[place]
 
 
-@inner_kernel
+@bare_kernel
 def _search(tiles: Tiles, query: Singles, gap_costs: Singles, own_group: int, space: _Space) -> int:
     """Fill the heap, and return how many rows were found."""
     heap, bounds, distances = space.heap, space.bounds, space.distances

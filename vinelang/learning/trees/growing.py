@@ -9,7 +9,6 @@ import numpy as np
 
 from vinelang.estimation.arrays import Flags, Floats, Integers
 from vinelang.estimation.compiled import bare_kernel
-from vinelang.learning.compiled import inner_kernel
 from vinelang.learning.trees.layout import MISSING, ROW_MASK, Growth, Sample, Scratch, Segments, Tree
 from vinelang.learning.trees.splits import NO_SPLIT, ROUNDING, categorical_split, numeric_split
 from vinelang.learning.trees.walking import branch_of
@@ -26,7 +25,7 @@ CELLS_PER_CALL = 30_000_000
 _SHORTFALL = 1e-3 * np.log(2.0)
 
 
-@inner_kernel
+@bare_kernel
 def _splittable_weight(counts: Floats, depth: int, growth: Growth) -> float:
     """The node's weight, or 0 if it must stay a leaf."""
     total = most = 0.0
@@ -37,7 +36,7 @@ def _splittable_weight(counts: Floats, depth: int, growth: Growth) -> float:
     return total if large and most < total * (1 - ROUNDING) and depth < growth.depth else 0.0
 
 
-@inner_kernel
+@bare_kernel
 def _best_ratio(sample: Sample, total: float, root_weight: float, scratch: Scratch) -> int:
     """The best gain ratio among the splits of at least average gain. Columns of very many levels set no standard."""
     gains = usable = plain_gains = plain = 0.0
@@ -57,7 +56,7 @@ def _best_ratio(sample: Sample, total: float, root_weight: float, scratch: Scrat
     return best
 
 
-@inner_kernel
+@bare_kernel
 def _best_column(
     sample: Sample, growth: Growth, tree: Tree, stack: Segments, frame: Integers, state: Integers, scratch: Scratch
 ) -> int:
@@ -95,7 +94,7 @@ def _best_column(
     return _best_ratio(sample, total, root_weight, scratch)
 
 
-@inner_kernel
+@bare_kernel
 def _split(
     sample: Sample, column: int, tree: Tree, stack: Segments, frame: Integers, state: Integers, scratch: Scratch
 ) -> None:
@@ -150,12 +149,12 @@ def keep_inside(source: Integers, target: Integers, inside: Flags) -> None:
         kept += inside[np.uint64(entry & ROW_MASK)]
 
 
-@inner_kernel
+@bare_kernel
 def _branch_in_turn(frame: Integers, turn: int, branches: int) -> int:
     return frame[LARGEST] if turn == branches - 1 else turn + (turn >= frame[LARGEST])
 
 
-@inner_kernel
+@bare_kernel
 def _sort_by_branch(tree: Tree, stack: Segments, frame: Integers, scratch: Scratch) -> None:
     """The order within each branch stays."""
     start, end, first, branches = frame[START], frame[END], tree.first_child[frame[NODE]], tree.branches[frame[NODE]]
@@ -185,14 +184,14 @@ def _sort_by_branch(tree: Tree, stack: Segments, frame: Integers, scratch: Scrat
     _fetch_weights(stack, start, end, scratch)
 
 
-@inner_kernel
+@bare_kernel
 def _fetch_weights(stack: Segments, start: int, end: int, scratch: Scratch) -> None:
     rows, weights = stack.rows[start:end], stack.weights[start:end]
     for place in range(len(rows)):
         weights[place] = scratch.weight[np.uint64(rows[place])]
 
 
-@inner_kernel
+@bare_kernel
 def _merge_gaps(stack: Segments, frame: Integers, size: int, share: float, target: int, scratch: Scratch) -> None:
     """Merge a share of the frame's lowest rows with the `size` just above the frame, and put them at `target`."""
     start, gaps, own = frame[START], frame[GAPS], frame[END]

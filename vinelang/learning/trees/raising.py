@@ -6,7 +6,6 @@ import numpy as np
 
 from vinelang.estimation.arrays import Floats, Integers
 from vinelang.estimation.compiled import bare_kernel
-from vinelang.learning.compiled import inner_kernel
 from vinelang.learning.trees.layout import Sample, Tree
 from vinelang.learning.trees.walking import fraction_down, list_nodes, walk
 
@@ -34,7 +33,7 @@ class Pruning(NamedTuple):
     waiting_weight: Floats
 
 
-@inner_kernel
+@bare_kernel
 def _upper_errors(size: float, errors: float, z: float) -> float:
     """Wilson's upper limit, with a correction for continuity."""
     if errors + 0.5 >= size:
@@ -61,7 +60,7 @@ def leaf_errors(counts: Floats, confidence: float, z: float) -> float:
     return faultless + errors * (max(_upper_errors(size, 1.0, z), 1.0) - faultless)
 
 
-@inner_kernel
+@bare_kernel
 def _errors_if_raised(sample: Sample, tree: Tree, frame: Integers, branch: int, work: Pruning) -> float:
     """The errors of a branch's subtree if it took all of its parent's rows."""
     node, start, end = frame[NODE], frame[START], frame[END]
@@ -82,7 +81,7 @@ def _errors_if_raised(sample: Sample, tree: Tree, frame: Integers, branch: int, 
     return errors
 
 
-@inner_kernel
+@bare_kernel
 def _settle(sample: Sample, tree: Tree, frame: Integers, work: Pruning) -> bool:
     """Keep a node whose children are pruned, make it a leaf, or raise its largest branch. Return whether raised."""
     node, first = frame[NODE], tree.first_child[frame[NODE]]

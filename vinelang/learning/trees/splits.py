@@ -7,7 +7,6 @@ import numpy as np
 
 from vinelang.estimation.arrays import Floats, Integers
 from vinelang.estimation.compiled import bare_kernel
-from vinelang.learning.compiled import inner_kernel
 from vinelang.learning.trees.layout import MISSING, MISSING_KEY, ROW_BITS, ROW_MASK, Growth, Sample, Scratch
 
 NO_SPLIT = -1.0
@@ -29,7 +28,7 @@ def x_log_x(x: float) -> float:
     return float(x * (np.int32(exponent) * 0.6931471805599453 + z * series))
 
 
-@inner_kernel
+@bare_kernel
 def _start_purity(scratch: Scratch, cuts: int, known: float, gini: bool) -> float:
     """Purity is minus the weighted impurity, up to a constant. These two return their term of the unsplit node's."""
     purity, left = scratch.purity, scratch.left
@@ -41,7 +40,7 @@ def _start_purity(scratch: Scratch, cuts: int, known: float, gini: bool) -> floa
     return -x_log_x(known)
 
 
-@inner_kernel
+@bare_kernel
 def _add_class(scratch: Scratch, cuts: int, known: float, class_known: float, gini: bool) -> float:
     purity, left, class_left = scratch.purity, scratch.left, scratch.class_left
     if gini:
@@ -54,7 +53,7 @@ def _add_class(scratch: Scratch, cuts: int, known: float, class_known: float, gi
     return x_log_x(class_known)
 
 
-@inner_kernel
+@bare_kernel
 def _purest(scratch: Scratch, cuts: int, known: float) -> int:
     purity = scratch.purity
     best, bar = 0, -np.inf
@@ -64,7 +63,7 @@ def _purest(scratch: Scratch, cuts: int, known: float) -> int:
     return best
 
 
-@inner_kernel
+@bare_kernel
 def _list_cuts(entries: Integers, labels: Integers, scratch: Scratch, first: int, last: int) -> tuple[int, int]:
     """List the places from `first` to `last` after which a cut could be best. Count them, and all cuts there.
 
@@ -91,7 +90,7 @@ def _list_cuts(entries: Integers, labels: Integers, scratch: Scratch, first: int
     return cuts + (not tied), possible + (not tied)
 
 
-@inner_kernel
+@bare_kernel
 def numeric_split(
     sample: Sample, column: int, entries: Integers, counts: Floats, total: float, growth: Growth, scratch: Scratch
 ) -> None:
@@ -160,7 +159,7 @@ def numeric_split(
     scratch.split_entropy[column] = x_log_x(total) - parts
 
 
-@inner_kernel
+@bare_kernel
 def _tabulate(sample: Sample, column: int, rows: Integers, weights: Floats, scratch: Scratch) -> tuple[int, float]:
     """Fill the table of level by class, and list the levels that occur in `cut`. Return their number and weight."""
     table, values, labels = scratch.level_table, sample.columns[column], sample.labels
@@ -183,7 +182,7 @@ def _tabulate(sample: Sample, column: int, rows: Integers, weights: Floats, scra
     return found, known
 
 
-@inner_kernel
+@bare_kernel
 def _branch_per_level(column: int, found: int, known: float, total: float, growth: Growth, scratch: Scratch) -> None:
     table, level_weight = scratch.level_table, scratch.sorted_weight
     large, parts = 0, 0.0
@@ -205,7 +204,7 @@ def _branch_per_level(column: int, found: int, known: float, total: float, growt
     scratch.split_entropy[column] = x_log_x(total) - parts - x_log_x(total - known)
 
 
-@inner_kernel
+@bare_kernel
 def _sort_by(items: Integers, keys: Floats) -> None:
     """Shell sort, which needs no memory."""
     gap = len(items)
@@ -219,7 +218,7 @@ def _sort_by(items: Integers, keys: Floats) -> None:
             items[hole] = item
 
 
-@inner_kernel
+@bare_kernel
 def _level_subsets(column: int, found: int, known: float, growth: Growth, scratch: Scratch) -> None:
     """Try the cuts in the levels ordered by each class's rate. With two classes the best subset is among them."""
     table, level_weight, order = scratch.level_table, scratch.sorted_weight, scratch.cut[:found]
@@ -250,7 +249,7 @@ def _level_subsets(column: int, found: int, known: float, growth: Growth, scratc
                 scratch.routes[column, order[place]] = place > best
 
 
-@inner_kernel
+@bare_kernel
 def categorical_split(
     sample: Sample, column: int, rows: Integers, weights: Floats, total: float, growth: Growth, scratch: Scratch
 ) -> None:

@@ -4,11 +4,10 @@ import numpy as np
 
 from vinelang.estimation.arrays import Flags, Floats, Integers
 from vinelang.estimation.compiled import bare_kernel
-from vinelang.learning.compiled import inner_kernel
 from vinelang.learning.trees.layout import MISSING, Sample, Tree, Walk
 
 
-@inner_kernel
+@bare_kernel
 def branch_of(tree: Tree, node: int, value: float) -> int:
     if np.isnan(value):
         return MISSING
@@ -17,14 +16,14 @@ def branch_of(tree: Tree, node: int, value: float) -> int:
     return tree.routes[tree.first_route[node] + int(value)]
 
 
-@inner_kernel
+@bare_kernel
 def fraction_down(tree: Tree, node: int, branch: int, value: float) -> float:
     """How much of a row with this value takes the branch."""
     taken = branch_of(tree, node, value)
     return tree.share[tree.first_child[node] + branch] if taken == MISSING else 1.0 * (taken == branch)
 
 
-@inner_kernel
+@bare_kernel
 def _arrive(tree: Tree, leaf: int, sample: Sample, row: int, weight: float, sums: Floats, predict: bool) -> None:
     if predict:
         for label in range(sums.shape[1]):
@@ -33,7 +32,7 @@ def _arrive(tree: Tree, leaf: int, sample: Sample, row: int, weight: float, sums
         sums[leaf, sample.labels[row]] += weight
 
 
-@inner_kernel
+@bare_kernel
 def walk(
     tree: Tree,
     root: int,
@@ -70,7 +69,7 @@ def walk(
                 node = first + branch
 
 
-@inner_kernel
+@bare_kernel
 def _halve(values: Floats, threshold: float, rows: Integers, spare: Integers) -> int:
     """Put first the rows up to the threshold, and count them. The count is -1 if any row has a gap."""
     kept, has_gaps = 0, False
@@ -85,7 +84,7 @@ def _halve(values: Floats, threshold: float, rows: Integers, spare: Integers) ->
     return -1 if has_gaps else kept
 
 
-@inner_kernel
+@bare_kernel
 def _group(tree: Tree, node: int, values: Floats, rows: Integers, work: Walk) -> None:
     """Sort the rows by branch, those that take all first. The cursors are left at the end of each group."""
     cursor, slots, spare = work.cursor, work.branch, work.spare
