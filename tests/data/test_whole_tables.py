@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 import vinelang
@@ -78,6 +79,54 @@ def test_aggregate(prices):
     sectors = pd.DataFrame({"asset": list("ABCD"), "sector": list("yxxy")})
     truth = prices.pct_change().iloc[1:].T.groupby(sectors["sector"].to_numpy()).mean().T
     pd.testing.assert_frame_equal(vinelang.run("assets s\nreturns on t\naggregate sector", t=prices, s=sectors), truth)
+
+
+@pytest.mark.parametrize("kind", [object, "category", "string", pd.ArrowDtype(pa.string())])
+def test_text_of_every_type_is_compared_and_summarised(kind):
+    table = pd.DataFrame({"plan": pd.Series(["b", None, "a", "c"], dtype=kind), "age": [1, 2, 3, 4]})
+    assert vinelang.run('filter plan != "a"', t=table)["age"].tolist() == [1, 4]
+    assert vinelang.run('filter plan > "b"', t=table)["age"].tolist() == [4]
+    assert vinelang.run("summarize first=min(plan)", t=table)["first"].tolist() == ["a"]
+
+
+def test_ordered_labels_keep_their_order(fault):
+    table = pd.DataFrame({"risk": pd.Categorical(["high", "low", "mid"], ["low", "mid", "high"], ordered=True)})
+    assert vinelang.run('filter risk > "low"', t=table)["risk"].tolist() == ["high", "mid"]
+    assert "cannot combine" in fault('filter risk > "none"', t=table)
+
+
+def test_dates_with_a_zone_are_compared_in_local_time():
+    issued = pd.to_datetime(["2019-12-31 23:00", "2020-01-01 01:00"]).tz_localize("Asia/Tokyo")
+    table = pd.DataFrame({"policy": [1, 2], "issued": issued})
+    assert vinelang.run("filter issued >= 2020-01-01", t=table)["policy"].tolist() == [2]
+
+
+def test_keys_of_mixed_types_are_grouped():
+    found = vinelang.run("summarize n=count() by=plan", t=pd.DataFrame({"plan": ["x", None, 1, "x"]}))
+    assert found["plan"][:2].tolist() == [1, "x"]
+    assert found["n"].tolist() == [1, 2, 1]
+
+
+def test_a_sum_of_whole_numbers_does_not_wrap_round():
+    table = pd.DataFrame({"size": [2**62] * 4})
+    assert vinelang.run("summarize total=sum(size)", t=table)["total"][0] == 2.0**64
+
+
+def test_transform_leaves_durations_alone():
+    table = pd.DataFrame({"wait": pd.to_timedelta([1, 2], "D"), "size": [1.0, 3.0]})
+    pd.testing.assert_frame_equal(vinelang.run("transform it - mean(it)", t=table), table.assign(size=[-1.0, 1.0]))
+
+
+def test_a_mean_in_transform_looks_ahead_even_if_the_first_asset_ends_early(fault):
+    prices = WHOLE.assign(A=WHOLE["A"].iloc[:50])
+    script = "returns\ntransform it - mean(it)\nbacktest portfolio(minvar) window=100"
+    assert "look ahead" in fault(script, t=prices)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_wide_frame_from_a_host_raises_no_warning():
+    prices = pd.DataFrame(np.tile(WHOLE, 40), DATES).add_prefix("S")
+    assert vinelang.run("returns", t=prices).shape == (299, 160)
 
 
 def test_a_selection_from_a_long_table_shares_no_changes_with_it():

@@ -51,6 +51,7 @@ def _prepared(name: str, column: Cells) -> Cells:
         for unit, coarser in (("day", pa.date32()), ("second", pa.timestamp("s"))):
             if pc.all(pc.equal(pc.floor_temporal(column, unit=unit), column), min_count=0).as_py():
                 return column.cast(coarser)
+    column = column.cast(_TEXT) if pa.types.is_string(column.type) else column
     if column.type == _TEXT and (changes := _guards(name, column)):
         found = pc.index_in(column, pa.array(changes.keys(), _TEXT))
         return pc.coalesce(pc.take(pa.array(changes.values(), _TEXT), found), column)
@@ -82,7 +83,7 @@ def _spelt(cells: pa.Array) -> pa.Array:
     if not pa.types.is_floating(cells.type):
         return text
     values = cells.to_numpy(zero_copy_only=False)
-    is_large = np.abs(values) >= _ARROW_EXPONENT
+    is_large = np.abs(values) >= np.float64(_ARROW_EXPONENT)
     if (is_whole := (values == np.floor(values)) & ~is_large).any():
         text = pc.binary_join_element_wise(text, pc.if_else(is_whole, _text(".0"), _text("")), _text(""))
     if is_large.any():

@@ -67,7 +67,8 @@ def _segments(keys: list[pd.Series], rows: int) -> tuple[Integers, Integers]:
     ranks = []
     for key in keys:
         own, values = key.array.factorize(use_na_sentinel=False)
-        ranks.append((own, values.argsort().argsort()))
+        comparable = pd.array(values.to_numpy(), "str") if key.dtype == object else values
+        ranks.append((own, comparable.argsort().argsort()))
         codes *= len(values)
         codes += own
         if (count := count * len(values)) > rows:

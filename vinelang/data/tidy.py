@@ -32,6 +32,15 @@ def kinds_of(frame: pd.DataFrame) -> dict[str, str]:
     return {name: dtype.kind for name, dtype in zip(names_of(frame), frame.dtypes.tolist(), strict=True)}
 
 
+def plainly_typed(column: pd.Series) -> pd.Series:
+    """Dates as local times and labels as text, of which a host's frame has many types. Ordered labels stay so."""
+    dtype = column.dtype
+    if dtype.kind == "M" and not isinstance(dtype, np.dtype):
+        return pd.Series(pd.DatetimeIndex(column).tz_localize(None), column.index, name=column.name)
+    is_unordered = isinstance(dtype, pd.CategoricalDtype) and not dtype.ordered
+    return column.astype("str") if dtype != "str" and (is_unordered or pd.api.types.is_string_dtype(dtype)) else column
+
+
 def tidy(frame: pd.DataFrame, *, find_dates: bool = True) -> pd.DataFrame:
     """`frame` in that shape. Dates index the rows if they are a series' time axis, and none repeats."""
     frame = frame.set_axis(pd.Index([str(name) for name in names_of(frame)]), axis="columns")
@@ -112,7 +121,8 @@ def _not_numbers(frame: pd.DataFrame, names: list[str]) -> InputError:
 
 def columns_of(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
     """`frame[names]`, without copying long runs of neighbours."""
-    positions = frame.columns.get_indexer(names)
+    own = {name: position for position, name in enumerate(names_of(frame))}
+    positions = np.array([own[name] for name in names])
     runs = np.split(positions, np.flatnonzero(np.diff(positions) != 1) + 1)
     if len(runs) * _CELLS_IN_A_RUN > len(frame) * len(names):
         return frame.take(positions, axis="columns")

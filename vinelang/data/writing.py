@@ -5,6 +5,7 @@ import json
 import math
 import re
 from collections.abc import Callable
+from contextlib import closing
 from datetime import datetime
 from typing import Any, BinaryIO
 
@@ -13,6 +14,7 @@ import pyarrow as pa
 
 from vinelang.data.csv_writing import write_csv
 from vinelang.data.reading.vocabulary import OUR_MARK
+from vinelang.data.tidy import plainly_typed
 from vinelang.errors import InputError, day
 
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_LENGTH = 1_048_576, 16_384, 32_767
@@ -38,9 +40,9 @@ def _flat(frame: pd.DataFrame) -> pd.DataFrame:
             name += "_"
         if column.dtype.kind == "O" and column.dtype != "str":
             column = column.astype(object).infer_objects()
-        if column.dtype.kind not in "iufbM" and pd.api.types.infer_dtype(column) != "boolean":
-            column = column.astype("str")
-        columns[name] = column.dt.tz_localize(None) if isinstance(column.dtype, pd.DatetimeTZDtype) else column
+        if column.dtype.kind not in "iufbM":
+            column = column.astype("boolean" if pd.api.types.infer_dtype(column) == "boolean" else "str")
+        columns[name] = plainly_typed(column)
     return pd.DataFrame(columns, copy=False)
 
 
@@ -97,8 +99,9 @@ def _write_excel(frame: pd.DataFrame, stream: BinaryIO) -> None:
     sheet.freeze_panes = "A2"
     for position, name in enumerate(frame.columns, 1):
         sheet.column_dimensions[get_column_letter(position)].width = min(40, max(12, len(name) + 2))
-    for row in (frame.columns, *frame.astype(object).where(frame.notna(), None).to_numpy()):
-        sheet.append([cell(value) for value in row])
+    with closing(sheet):  # or after Ctrl-C it would complain later
+        for row in (frame.columns, *frame.astype(object).where(frame.notna(), None).to_numpy()):
+            sheet.append([cell(value) for value in row])
     packed = io.BytesIO()  # a failed write would leave openpyxl's archive open, to complain later
     book.save(packed)
     stream.write(packed.getbuffer())

@@ -23,11 +23,15 @@ class _NotArithmetic(Exception):
 
 @dataclass(frozen=True)
 class Block:
-    """`shared` evaluates a piece that is the same for every column, and `redefined` names the verbs from `def`."""
+    """`shared` evaluates a piece that is the same for every column, and `redefined` names the verbs from `def`.
+
+    `summarised` is told of the values that each statistic is taken of.
+    """
 
     values: Floats
     shared: Callable[[nodes.Node], Any]
     redefined: Container[str]
+    summarised: Callable[[Floats], None]
 
     def rewritten(self, expression: nodes.Node) -> Floats | None:
         """New values, if the expression is arithmetic."""
@@ -62,7 +66,8 @@ class Block:
                 if name in ELEMENTWISE:
                     return getattr(np, name)(self._value(only))
                 if name in STATISTICS:
-                    return gaps.by_column(STATISTICS[name], self._value(only))[None]
+                    self.summarised(values := self._value(only))
+                    return gaps.by_column(STATISTICS[name], values)[None]
         raise _NotArithmetic
 
     @staticmethod

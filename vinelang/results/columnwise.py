@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from vinelang.data.tidy import plainly_typed
 from vinelang.errors import InputError
 from vinelang.runtime.calls import Invocation
 from vinelang.runtime.operators import element_kind, in_order_of
@@ -48,7 +49,9 @@ def _numeric(apply: Callable[..., Any], call: Invocation, x: Any, **settings: An
 
 def _reduce(statistic: str, call: Invocation, x: Any, kinds: tuple[Kind, ...] = (Kind.NUMBER,)) -> Any:
     """One value; or inside `summarize`, its group's value on each row."""
-    column, table = _column(x, *kinds), call.current.get(Kind.TABLE)
+    column, table = plainly_typed(_column(x, *kinds)), call.current.get(Kind.TABLE)
+    if statistic == "sum" and column.dtype.kind in "iu" and column.astype(float).abs().sum() > 2.0**62:
+        column = column.astype(float)  # whole numbers would wrap round
     with np.errstate(all="ignore"):
         if isinstance(table, Table) and table.groups is not None and column.index.equals(table.frame.index):
             return table.groups.spread(statistic, column)

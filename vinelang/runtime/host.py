@@ -83,7 +83,8 @@ def _typed(frame: Any) -> Any:
         return values
 
     for position, (_, column) in enumerate(frame.items()):
-        frame.isetitem(position, typed(column))
+        if (changed := typed(column)) is not column:  # setting every column would split the frame's blocks
+            frame.isetitem(position, changed)
     return frame.set_axis(typed(frame.index)) if frame.index.nlevels == 1 else frame
 
 

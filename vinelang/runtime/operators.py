@@ -102,6 +102,8 @@ def _on_columns(sign: str, apply: Callable[[Any, Any], Any], left: Any, right: A
     import numpy as np
     import pandas as pd
 
+    from vinelang.data.tidy import plainly_typed
+
     operands = aligned(left, right)
     columns = [each for each in operands if _is_column(each)]
     if sign in ("and", "or"):
@@ -112,10 +114,13 @@ def _on_columns(sign: str, apply: Callable[[Any, Any], Any], left: Any, right: A
             result = apply(left, right)
     else:
         left, right = (
-            each.astype(float) if _is_column(each) and kind is _NUMBER else each
+            (each.astype(float) if kind is _NUMBER else plainly_typed(each)) if _is_column(each) else each
             for each, kind in zip(operands, kinds, strict=True)
         )
-        result = apply(left, right).array
+        try:
+            result = apply(left, right).array
+        except TypeError as error:  # a host's ordered labels, periods or durations
+            raise InputError(f"`{sign}` cannot combine these values ({error})", "convert them in Python") from None
     if sign in _COMPARISONS:
         result = pd.arrays.BooleanArray(
             np.asarray(result, bool), np.asarray(pd.isna(left)) | np.asarray(pd.isna(right))

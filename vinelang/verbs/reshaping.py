@@ -125,8 +125,10 @@ def _check_transform(call: Invocation, expression: Deferred | Unknown, on: Any) 
 def transform(call: Invocation, expression: Deferred, on: Table) -> Table:
     import pandas as pd
 
+    from vinelang.data.gaps import empty_rows
     from vinelang.data.tidy import frame_like
     from vinelang.results.blockwise import Block
+    from vinelang.runtime.table import Summarised
 
     def rewritten(it: pd.Series, position: int) -> pd.Series:
         previous = old.iloc[:, position - 2] if position > 1 else as_column(float("nan"), on)
@@ -138,14 +140,18 @@ def transform(call: Invocation, expression: Deferred, on: Table) -> Table:
         value = expression.evaluate(node, OPERAND)
         return as_column(value, on) if isinstance(value, pd.Series) else value
 
-    old = on.frame.select_dtypes("number")
+    def summarised(values: Any) -> None:
+        if on.holds and len(values) == len(on.frame):  # so that a backtest can refuse it
+            call.fits_read.add(Summarised(on, on.frame.index[~empty_rows(values)]))
+
+    old = on.frame.select_dtypes("number", exclude="timedelta")
     if old.shape[1] == 0:
         raise InputError("the table has no columns of numbers", "`show` it to see what its columns hold")
     first = old.iloc[:, 0]
     if rewritten(first, 1).isna().all() and first.notna().any():  # this also brings out the expression's faults
         hint = "`previous` is missing there; write `if(position == 1, it, ...)`, or drop the column"
         call.warn(f"the first column, {first.name}, is now empty", hint)
-    values = Block(old.to_numpy(float), shared, call.definitions).rewritten(expression.node)
+    values = Block(old.to_numpy(float), shared, call.definitions, summarised).rewritten(expression.node)
     if values is None:
         frame = pd.DataFrame({name: rewritten(it, position) for position, (name, it) in enumerate(old.items(), 1)})
     else:
