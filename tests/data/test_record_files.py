@@ -94,7 +94,7 @@ def test_tickers_stay_text(load, content):
 @pytest.mark.parametrize(
     "middle",
     [
-        *("", "\n", "007,,NA,x\n", '8,2020-01-01,1.5," two\nlines"\n', "8,,2.5, North \n"),
+        *("", "\n", "007,,NA,x\n", '8,2020-01-01,1.5," two\nlines"\n', "8,,2.5, North \n", '8,,2.5, "x"\n'),
         *("007,NA,1.5,x\n", "P1,2020-01-01 12:30,1.5,x\n", "8.5,2020/01/31,1,x\n", f"{10**17},,1.5,x\n"),
     ],
 )
@@ -106,6 +106,17 @@ def test_the_quick_way_through_large_files_agrees_with_the_other(load, monkeypat
     monkeypatch.setattr(delimited, "piece_size", lambda width: 50_000)
     pd.testing.assert_frame_equal(load(content), careful, check_exact=True)
     np.testing.assert_array_equal(careful["premium"][:4999], np.arange(1, 5000) / 7)
+
+
+def test_a_large_file_gives_the_same_table_on_any_number_of_threads(folder, monkeypatch):
+    rng, rows = np.random.default_rng(0), 30_000
+    labels = {"region": rng.choice(["North", "Zürich"], rows), "plan": rng.choice(["Term", "Whole"], rows)}
+    table = pd.DataFrame({"policy": np.arange(rows), **labels, "premium": rng.random(rows)})
+    table.assign(plan=table["plan"].where(table.index != 9000, table["plan"].str.upper())).to_csv("f.csv", index=False)
+    monkeypatch.setattr(large_files, "LARGE", 200_000)
+    monkeypatch.setattr(delimited, "piece_size", lambda width: 100_000)
+    for jobs in (1, 3):
+        pd.testing.assert_frame_equal(vinelang.Session(jobs=jobs).run('load "f.csv"'), table, check_exact=True)
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])

@@ -4,6 +4,7 @@ import os
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -24,6 +25,7 @@ POLICIES = pd.DataFrame(
         "premium": [0.1 + 0.2, 1 / 3, np.nan, 5e-324],
         "ratio": [np.inf, 1.5, -np.inf, 1.7976931348623157e308],
         "smoker": [True, False, True, True],
+        "insured": pd.array([True, None, False, True], "boolean"),
     }
 )
 PRICES = pd.DataFrame(
@@ -56,6 +58,21 @@ def test_text_is_no_formula_in_a_spreadsheet(folder):
     sheet = load_workbook("t.xlsx").active
     assert [(cell.value, cell.data_type) for cell in sheet["C"][:2]] == [("=note", "s"), ("=1+1", "s")]
     assert json.loads((folder / "t.json").read_text())[0]["=note"] == "=1+1"
+
+
+@pytest.mark.parametrize(
+    "kind", [object, "category", "string", pd.StringDtype("python", np.nan), pd.ArrowDtype(pa.string())]
+)
+def test_text_of_every_type_is_guarded(folder, kind):
+    vinelang.run('save t to="t.csv"', t=pd.DataFrame({"note": pd.Series(["=1+1", "@A1", "x"], dtype=kind)}))
+    assert (folder / "t.csv").read_text() == "note\n'=1+1\n'@A1\nx\n"
+
+
+@pytest.mark.parametrize("ending", FORMATS)
+def test_dates_in_arrow_types_are_saved(folder, ending):
+    table = POLICIES[["policy", "issued"]]
+    saved = round_trip(table.astype({"issued": "date32[pyarrow]"}), ending)
+    pd.testing.assert_frame_equal(saved.astype({"issued": "datetime64[us]"}), table)
 
 
 @pytest.mark.parametrize("ending", FORMATS)

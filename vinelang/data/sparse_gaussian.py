@@ -23,7 +23,7 @@ def sparse_correlation(p: int, degree: float, blocks: int, shape: str, rng: np.r
         signs = np.ones(len(chosen))
     else:
         chosen = rng.permutation(len(first))[: round(degree * p / 2)]
-        signs = rng.choice([-1.0, 1.0], len(chosen))
+        signs = rng.choice(np.array([-1.0, 1.0]), len(chosen))
     links = np.zeros((p, p))
     links[first[chosen], second[chosen]] = -signs * rng.uniform(0.6, 1, len(chosen))
     links += links.T

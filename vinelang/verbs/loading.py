@@ -55,7 +55,8 @@ def _read(
 ) -> tuple[pd.DataFrame, tuple[str, ...]]:
     from vinelang.data.reading import Options, Remarks, read_table, read_tables
 
-    options, remarks = Options(text=_texts(text), missing=_texts(missing), **settings), Remarks()
+    options = Options(text=_texts(text), missing=_texts(missing), jobs=call.context.jobs, **settings)
+    remarks = Remarks()
     frame = read_table(paths[0], options, remarks) if len(paths) == 1 else read_tables(paths, options, remarks)
     for doubt in remarks.doubts:
         call.warn(*doubt)

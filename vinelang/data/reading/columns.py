@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -16,11 +17,13 @@ from vinelang.data.reading.layout import Block
 from vinelang.data.reading.options import Options, Remarks
 from vinelang.data.reading.vocabulary import ALL_GAPS, ASSET_NAMES, GAPS, TICKER_NAMES, field_key
 from vinelang.errors import InputError, listing, suggestion
+from vinelang.parallel import parallel_map
 
 _is_number = re.compile(numerals.NUMBER_SHAPE).fullmatch
 _is_plain = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII).fullmatch
 _MARK_NAMES = {".": "point", ",": "comma"}
 _MOST_NUMBERED_LEVELS = 12
+_ROWS_WORTH_THREADS = 20_000
 
 
 def typed_frame(block: Block, options: Options, remarks: Remarks) -> pd.DataFrame:
@@ -46,6 +49,12 @@ def settled_dates(
     )
 
 
+def _are_flags(cells: Cells, some: list[str]) -> bool:
+    if not {cell.lower() for cell in some} <= {"true", "false"}:
+        return False
+    return int(matches(cells, "(?i)true|false").sum()) == len(cells) - cells.null_count
+
+
 @dataclass
 class _Typist:
     """Sorts the columns by what they seem to hold, then finishes each kind. Columns go by their position."""
@@ -58,7 +67,6 @@ class _Typist:
     dated: dict[int, list[dates.Reading]] = field(default_factory=dict)
     written: dict[int, numerals.Numerals] = field(default_factory=dict)
     marks: set[str] = field(default_factory=set)  # decimal marks that some column proves
-    gaps: set[str] = field(default_factory=set)  # spellings of a gap among the numbers
 
     def frame(self) -> pd.DataFrame:
         positions = range(len(self.block.columns))
@@ -66,15 +74,13 @@ class _Typist:
             self._sort(at)
         self._finish_dates()
         self._finish_numbers()
-        columns = [self.done[at] if at in self.done else self._text(at) for at in positions]
-        return to_frame(columns, [labels.unguarded(name) for name in self.block.names])
+        self._finish_text([at for at in positions if at not in self.done])
+        return to_frame([self.done[at] for at in positions], [labels.unguarded(name) for name in self.block.names])
 
     def _is_label(self, at: int) -> bool:
         name = self.block.names[at]
-        is_asset = (self.options.of_assets and name == asset_column(self.block.names)) or field_key(
-            name
-        ) in TICKER_NAMES[:2]
-        return is_asset or name in self.options.text
+        is_asset = self.options.of_assets and name == asset_column(self.block.names)
+        return is_asset or field_key(name) in TICKER_NAMES[:2] or name in self.options.text
 
     def _sort(self, at: int) -> None:
         name, cells = self.block.names[at], self.block.columns[at]
@@ -99,8 +105,8 @@ class _Typist:
             self.dated[at] = found
         elif all(map(_is_plain, some)) and self._take_plain(at, some):
             return
-        elif {cell.lower() for cell in some} <= {"true", "false"} and matches(cells, "(?i)true|false").all():
-            self.done[at] = flags(pc.equal(pc.ascii_lower(cells), "true"))
+        elif _are_flags(cells, some):
+            self.done[at] = pc.equal(pc.ascii_lower(cells), "true")
         elif not is_id_name(name) and 2 * sum(bool(_is_number(cell)) for cell in some) >= len(some):
             self.cells[at] = self._without_gaps(cells)[0]
             self.written[at] = numerals.numerals(self.cells[at])
@@ -223,30 +229,30 @@ class _Typist:
             raise InputError(f"{self._cell(at, odd)} is not in {units[0]}, as others there are", hint)
         return units[0]
 
-    def _text(self, at: int) -> Cells:
-        name, cells = self.block.names[at], self.block.columns[at]
-        gaps = self.options.missing
-        if at > 0 and not self._is_label(at):
-            gaps += (*GAPS, *self._gaps_among_numbers(at))
-        is_key = self._is_label(at) or is_id_name(name) or field_key(name) in ASSET_NAMES
-        text, spellings = labels.text_column(cells, gaps, merge=not is_key, may_be_key=at == 0)
-        if spellings:
-            pairs = [f'"{odd}" as "{usual}"' for odd, usual in spellings.items()]
-            self.remarks.notes.append(f"In {name}, read {listing(pairs, 4)}; `text=` keeps a column as written")
-        return text
+    def _finish_text(self, positions: list[int]) -> None:
+        work = partial(self._text, self._gaps_among_numbers() if positions and not self.options.of_assets else ())
+        jobs = self.options.jobs if len(self.block.rows) > _ROWS_WORTH_THREADS else 1
+        for at, (text, spellings) in zip(positions, parallel_map(work, positions, jobs), strict=True):
+            self.done[at] = text
+            if spellings:
+                pairs = listing([f'"{odd}" as "{usual}"' for odd, usual in spellings.items()], 4)
+                self.remarks.notes.append(f"In {self.block.names[at]}, read {pairs}; `text=` keeps a column as written")
 
-    def _gaps_among_numbers(self, at: int) -> list[str]:
+    def _text(self, among_numbers: tuple[str, ...], at: int) -> tuple[Cells, dict[str, str]]:
+        name, gaps = self.block.names[at], self.options.missing
+        if at > 0 and not self._is_label(at):
+            gaps += GAPS + among_numbers
+        is_key = self._is_label(at) or is_id_name(name) or field_key(name) in ASSET_NAMES
+        return labels.text_column(self.block.columns[at], gaps, merge=not is_key, may_be_key=at == 0)
+
+    def _gaps_among_numbers(self) -> tuple[str, ...]:
         """`NA` among labels is a gap only in a file that writes the gaps in its numbers so."""
-        if at not in self.cells or self.options.of_assets:
-            return []
-        if not self.gaps:
-            self.gaps.add("")
-            for other in self.done:
-                if self.cells[other].null_count > self.block.columns[other].null_count:
-                    self.gaps.update(
-                        pc.unique(self.block.columns[other].filter(self.cells[other].is_null())).to_pylist()
-                    )
-        return [gap for gap in self.gaps if gap and gap.lower() != "none"]
+        gaps = set()
+        for at in self.done:
+            written, cells = self.block.columns[at], self.cells[at]
+            if cells.null_count > written.null_count:
+                gaps.update(pc.unique(written.filter(cells.is_null())).to_pylist())
+        return tuple(gap for gap in gaps if gap and gap.lower() != "none")
 
     def _cell(self, at: int, marks: np.ndarray) -> str:
         row = int(marks.argmax())

@@ -89,7 +89,7 @@ def _rectangle(content: bytes, separator: str, width: int) -> Grid | None:
 
 def piece_size(width: int) -> int:
     """The bytes to parse at once: few enough for the processor's cache, but with many cells of each column."""
-    return min(max(1 << 21, width << 14), 1 << 25)
+    return min(max(1 << 21, width << 12), 1 << 25)
 
 
 def even_table(content: bytes, separator: str, types: list[pa.DataType], *, multiline: bool = False) -> pa.Table | None:
@@ -102,7 +102,10 @@ def even_table(content: bytes, separator: str, types: list[pa.DataType], *, mult
             arrow_csv.ReadOptions(column_names=names, block_size=size, use_threads=len(content) > size),
             arrow_csv.ParseOptions(delimiter=separator, newlines_in_values=multiline, ignore_empty_lines=False),
             arrow_csv.ConvertOptions(
-                column_types=dict(zip(names, types, strict=True)), null_values=[""], strings_can_be_null=True
+                column_types=dict(zip(names, types, strict=True)),
+                null_values=[""],
+                strings_can_be_null=True,
+                check_utf8=not content.isascii(),  # a tenth of the time, cell by cell
             ),
         )
     except pa.ArrowInvalid:

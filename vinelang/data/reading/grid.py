@@ -17,6 +17,7 @@ type Cells = pa.ChunkedArray
 Integers = NDArray[np.int64]
 LONGEST_VALUE = 80  # of a number or a date; patterns could take very long over longer text
 NO_TEXT = pa.scalar(None, pa.string())
+_FLAG = pa.bool_()
 _PADDING = " \t\r\n\x1a\xa0\u2007\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"
 
 
@@ -104,7 +105,11 @@ def matches(cells: Cells, pattern: str) -> NDArray[np.bool_]:
 def to_frame(columns: Sequence[object], names: list[str]) -> pd.DataFrame:
     """With the columns of each type in one block. Names may repeat."""
     table = pa.table(list(columns), names=list(map(str, range(len(names)))))
-    return table.to_pandas().set_axis(names, axis="columns")
+    frame = table.to_pandas()
+    for at, kind in enumerate(table.schema.types):
+        if kind == _FLAG and table.column(at).null_count:  # as objects, they would count as text
+            frame.isetitem(at, frame.iloc[:, at].astype("boolean"))
+    return frame.set_axis(names, axis="columns")
 
 
 def sample(cells: Cells, size: int = 48) -> list[str]:

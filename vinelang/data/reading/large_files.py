@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from vinelang.data.naming import hints_at_dates, is_id_name, is_time_name
 from vinelang.data.reading import dates, delimited, limits, numerals
@@ -20,18 +21,19 @@ from vinelang.data.reading.layout import Block, find_block
 from vinelang.data.reading.options import Options, Remarks
 from vinelang.data.reading.vocabulary import TICKER_NAMES, TOTAL, field_key
 from vinelang.errors import InputError
-from vinelang.parallel import available_cores, parallel_map
+from vinelang.parallel import parallel_map
 
 Converter = Callable[[Cells], Cells | None]
 
 LARGE = 2_000_000  # bytes
-_END_BYTES = 1 << 16
+_END_BYTES = 1 << 15
 
 
 def clean_block(path: Path, options: Options) -> Block | None:
     """None unless the file is one header line and then even rows, in UTF-8 with commas."""
     size = path.stat().st_size
-    if size < LARGE or path.suffix.lower() != ".csv" or options != Options(field=options.field, dates=options.dates):
+    is_plain = replace(options, field=None, dates=None, jobs=1) == Options()
+    if size < LARGE or path.suffix.lower() != ".csv" or not is_plain:
         return None
     limits.check_size(size, size)
     ends = _both_ends(path)
@@ -41,7 +43,7 @@ def clean_block(path: Path, options: Options) -> Block | None:
     types = [pa.float64() if _is_decimal(*column) else pa.string() for column in zip(ends.names, cells, strict=True)]
     texts = [at for at, each in enumerate(types) if each == pa.string()]
     converters = {at: _converter(ends.names[at], ends.columns[at], at == 0, options) for at in texts}
-    table = _Reader(path, types, converters).table()
+    table = _Reader(path, types, converters, options.jobs).table()
     if table is None or table.column(0).null_count:
         return None
     return Block(ends.names, table.columns, np.arange(1, len(table) + 1), ends.grid)
@@ -54,13 +56,14 @@ class _Reader:
     path: Path
     types: list[pa.DataType]
     converters: dict[int, Converter | None]
+    jobs: int
 
     def table(self) -> pa.Table | None:
         # A column that is no text is also what makes a second header, further down, fail.
         if len(self.converters) == len(self.types) and not any(self.converters.values()):
             return None
         pieces = []
-        for piece in parallel_map(self._piece, self._spans(), available_cores()):
+        for piece in parallel_map(self._piece, self._spans(), self.jobs):
             if piece is None:
                 return None
             pieces.append(piece)
@@ -86,9 +89,11 @@ class _Reader:
         if table is None:
             return None
         for at, convert in self.converters.items():
-            if _has_controls(table.column(at)):
+            written = table.column(at)
+            cells = trimmed(written)
+            # Arrow does not take a quote after a space as a quote.
+            if _has_controls(written) or (cells is not written and pc.any(pc.starts_with(written, ' "')).as_py()):
                 return None
-            cells = trimmed(table.column(at))
             typed = convert(cells) if convert else None
             table = table.set_column(at, str(at), cells if typed is None else typed)
         return table

@@ -299,7 +299,7 @@ def _footer_length(grid: Grid, body: Integers, head: _Head) -> int:
         row = rows[end - 1]
         cells = _filled(row)
         group = after_blanks[after_blanks < end].max(initial=0)
-        apart = group > 0 and not any(map(_has_values, rows[group:end]))
+        apart = bool(group) and not any(map(_has_values, rows[group:end]))
         if head.dated == 0 and not _is_date(row[0]) and not is_value(row[0]):
             is_footer = not _has_values(row) or bool(TOTAL.fullmatch(cells[0])) or row[0].endswith(":")
         elif len(cells) == 1 or not _has_values(row):

@@ -16,6 +16,7 @@ class Options:
     missing: tuple[str, ...] = ()
     text: tuple[str, ...] = ()
     of_assets: bool = False  # a row per asset, so no time axis
+    jobs: int = 1  # threads for a large file
 
 
 @dataclass

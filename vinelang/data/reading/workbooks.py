@@ -42,9 +42,8 @@ def read_sheet(content: bytes, wanted: str | int | None, remarks: Remarks) -> Gr
 def _as_saved(rows: list[list[Any]], width: int) -> pd.DataFrame:
     frame = pd.DataFrame([row + [None] * (width - len(row)) for row in rows[1:]], columns=rows[0])
     for name, column in frame.items():
-        # Numbers with gaps or infinities, for which a sheet has no value.
-        if column.dtype == object and pd.api.types.infer_dtype(column) != "boolean":
-            frame[name] = column.astype(float)
+        if column.dtype == object:  # flags or numbers with gaps, or infinities, for which a sheet has no value
+            frame[name] = column.astype("boolean" if pd.api.types.infer_dtype(column) == "boolean" else float)
     return frame
 
 
