@@ -20,6 +20,7 @@ def main(group: str, position: str, *folders: str) -> None:
             session.scope.current = dict(current)  # each repeat starts from the same table
             return session.run(case.script)
 
+        work()  # a larger input may need kernels that a smaller one did not
         return work
 
     time_in_folders(prepare, lambda result: case.answer and case.answer(session, result), list(folders))

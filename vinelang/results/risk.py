@@ -10,7 +10,7 @@ import pandas as pd
 
 from vinelang.data.plausibility import wandering_columns
 from vinelang.data.samples import Sample, complete_sample
-from vinelang.data.tidy import is_dated
+from vinelang.data.tidy import is_dated, names_of
 from vinelang.display.summary import Grid, Summary
 from vinelang.errors import InputError, listing
 from vinelang.estimation.arrays import Floats
@@ -62,7 +62,7 @@ class RiskModel(Result):
                 "put `returns` before this statement, or `returns kind=change` for yields",
             )
         limited = self.spec.window is not None or self.spec.end is not None
-        columns = values.columns.tolist()
+        columns = names_of(values)
         self.spec.check(columns, self.assets() if limited else columns)
 
     @once
@@ -70,7 +70,7 @@ class RiskModel(Result):
         return complete_sample(self.table.numbers, self.spec.window, self.spec.end)
 
     def assets(self) -> list[str]:
-        return self.sample().frame.columns.tolist()
+        return names_of(self.sample().frame)
 
     @once
     def fit(self) -> Scatter:

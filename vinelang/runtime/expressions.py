@@ -61,7 +61,7 @@ def _value(node: nodes.Node, slot: Slot, frame: Frame) -> Any:
             return names.take_part(evaluate(node.owner, _OWNER, frame), node.path, node.span, frame)
         case nodes.Cell():
             owner = names.opened(evaluate(node.owner, _OWNER, frame), frame)
-            unshadowed = replace(frame, current={}) if kind_of(owner) is Kind.LIST else frame
+            unshadowed = frame.but(current={}) if kind_of(owner) is Kind.LIST else frame
             keys = [_key(key, unshadowed) for key in node.keys]
             with calls.located(node):
                 return names.take_cell(owner, keys)
@@ -216,9 +216,9 @@ def _arguments(
     matched, faults = calls.match_arguments(signature, node)
     for each in faults:
         frame.attempt(partial(_raise, each))
-    inner = replace(frame, by_row=frame.by_row or signature.by_row)
+    inner = frame.but(by_row=frame.by_row or signature.by_row)
     arguments: dict[str, Any] = {}
-    for slot in sorted(signature.slots, key=lambda slot: slot.name != "on" and not slot.as_table):
+    for slot in signature.slots_in_order:
         if slot.name in matched and signature.lazy:
             arguments[slot.name] = partial(inner.attempt, partial(evaluate, matched[slot.name][0], slot, inner))
         elif slot.name in matched:
@@ -235,7 +235,7 @@ def _arguments(
                 with calls.located(node):
                     table = slot.as_table(table)
             table = table if isinstance(table, TableValue) else Unknown(Kind.TABLE)
-            inner = replace(inner, current={**inner.current, Kind.TABLE: table})
+            inner = inner.but(current={**inner.current, Kind.TABLE: table})
     return arguments, frozenset(matched), inner
 
 
@@ -256,8 +256,7 @@ def _evaluator(frame: Frame) -> Callable[..., Any]:
 
     def evaluate_later(node: nodes.Node, slot: Slot, table: Any = None, **variables: Any) -> Any:
         bindings = scope.variables | {name: Binding(value) for name, value in variables.items()}
-        inner = replace(
-            frame,
+        inner = frame.but(
             scope=replace(scope, variables=bindings),
             current=current if table is None else {**current, Kind.TABLE: table},
         )

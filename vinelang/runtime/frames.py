@@ -104,6 +104,12 @@ class Frame:
     by_row: bool = False
     fits_read: set[TableValue] = field(default_factory=set)  # by the statement so far
 
+    def but(self, **changes: Any) -> Frame:
+        """As `dataclasses.replace`, at a tenth of its cost, which every statement pays many times."""
+        twin = object.__new__(Frame)
+        twin.__dict__ = self.__dict__ | changes
+        return twin
+
     def variable(self, name: str) -> Binding | None:
         return self.scope.variables.get(name) or self.top.variables.get(name)
 

@@ -25,8 +25,7 @@ def run(script: nodes.Script, scope: Scope, context: Context, overrides: Mapping
 
 
 def _has_study(script: nodes.Script, context: Context) -> bool:
-    verbs = context.library.verbs.values()
-    names = [verb.name for verb in verbs if any(slot.as_table for slot in verb.slots)]
+    names = context.library.table_suppliers
     if not any(name in script.source.text for name in names):  # spares most scripts the walk
         return False
     calls = (node for statement in script.statements for node in statement.walk() if isinstance(node, nodes.Call))

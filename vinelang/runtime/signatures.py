@@ -3,12 +3,9 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from vinelang.runtime.values import OPERANDS, Kind, Part, spell
-
-if TYPE_CHECKING:
-    pass
 
 
 class Default:
@@ -138,6 +135,11 @@ class Signature:
     def slot_named(self) -> Mapping[str, Slot]:
         return {slot.name: slot for slot in self.slots}
 
+    @cached_property
+    def slots_in_order(self) -> list[Slot]:
+        """First those that set the current table for the others."""
+        return sorted(self.slots, key=lambda slot: slot.name != "on" and not slot.as_table)
+
 
 def verb(doc: str, *slots: Slot, **details: Any) -> Callable[[Callable[..., Any]], Signature]:
     """Make a Python function into a verb of the same name, less any trailing underscore."""
@@ -182,3 +184,8 @@ class Library:
         """Every name that is a choice of some slot."""
         signatures = [*self.verbs.values(), *self.methods.values()]
         return frozenset(name for each in signatures for slot in each.slots for name in slot.choice_named)
+
+    @cached_property
+    def table_suppliers(self) -> list[str]:
+        """The verbs that give their models a table of their own."""
+        return [name for name, verb in self.verbs.items() if any(slot.as_table for slot in verb.slots)]

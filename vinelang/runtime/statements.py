@@ -1,7 +1,6 @@
 """Running statements: commands, `let`, `param`, `def`, `for` and `use`."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -48,7 +47,7 @@ def run_block(statements: Sequence[nodes.Node], frame: Frame) -> Any:
     value = None
     for statement in statements:
         _count_step(statement, frame)
-        own = replace(frame, fits_read=set())
+        own = frame.but(fits_read=set())
         try:
             value = own.attempt(partial(_run_or_mend, statement, own))
         except Returned:
@@ -165,10 +164,10 @@ def _awaiting_study(verb: str, frame: Frame) -> Frame:
     if signature is None or signature.gives not in (Kind.RISK_MODEL, Kind.NETWORK):
         return frame
     if frame.run.stage is Stage.CHECK:
-        return replace(frame, current={**frame.current, Kind.TABLE: Unknown(Kind.TABLE)})
+        return frame.but(current={**frame.current, Kind.TABLE: Unknown(Kind.TABLE)})
     from vinelang.runtime.table import BLANK
 
-    return replace(frame, current={**frame.current, Kind.TABLE: BLANK})
+    return frame.but(current={**frame.current, Kind.TABLE: BLANK})
 
 
 def _assign(name: str, value: Any, frame: Frame) -> Any:
@@ -206,7 +205,7 @@ def _loop(statement: nodes.For, frame: Frame) -> Any:
     items = frame.attempt(partial(evaluate, statement.items, _LOOPED, frame))
     if isinstance(items, Unknown):
         _forget([statement], frame)
-        run_block(statement.body, replace(frame, place=(*frame.place, statement, None)))
+        run_block(statement.body, frame.but(place=(*frame.place, statement, None)))
         _forget([statement], frame)
         return Unknown()
     rounds = frame.rounds * len(items)
@@ -216,7 +215,7 @@ def _loop(statement: nodes.For, frame: Frame) -> Any:
     value, fits_read = None, frozenset(frame.fits_read)
     for round_, item in enumerate(items.values() if isinstance(items, dict) else items):
         frame.scope.variables[statement.target] = Binding(plain(item), fits_read)
-        value = run_block(statement.body, replace(frame, place=(*frame.place, statement, round_), rounds=rounds))
+        value = run_block(statement.body, frame.but(place=(*frame.place, statement, round_), rounds=rounds))
     return value
 
 
