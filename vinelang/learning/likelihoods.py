@@ -8,7 +8,7 @@ from vinelang.errors import InputError
 from vinelang.estimation.arrays import Floats, Integers
 from vinelang.learning.linear_algebra import Matrix, gram
 
-_LARGEST_SCORE = 300
+_LARGEST_SCORE, _WIDEST_OFFSET = 300, 100
 _LEAST_LOG_ODDS = -35
 
 
@@ -52,12 +52,16 @@ class Logistic:
         slopes *= self.weights
         return float(losses @ self.weights), slopes, chances
 
-    def hessian(self, matrix: Matrix, means: Floats) -> Floats:
-        count, width = len(means), matrix.shape[1]
+    def hessian(self, matrix: Matrix, scores: Floats, means: Floats) -> Floats:
+        count, width, weights = len(means), matrix.shape[1], self.weights
+        if max(scores.max(), -scores.min()) > -_LEAST_LOG_ODDS:
+            # The floor under a far row's odds would lend it a curvature that grows with its distance squared.
+            top, second = -np.sort(-np.vstack([scores, np.zeros(len(weights))]), axis=0)[:2]
+            weights = weights / np.maximum((second - top) / _LEAST_LOG_ODDS, 1) ** 2
         blocks = np.empty((count, width, count, width))
         for one, other in combinations_with_replacement(range(count), 2):
             sign, rest = (1, 1 - means[one]) if one == other else (-1, means[other])
-            blocks[one, :, other] = blocks[other, :, one] = sign * gram(matrix, self.weights * means[one] * rest)
+            blocks[one, :, other] = blocks[other, :, one] = sign * gram(matrix, weights * means[one] * rest)
         return blocks.reshape(count * width, -1)
 
     def worst_move(self, moves: Floats) -> float:
@@ -70,6 +74,9 @@ class Poisson:
     def __init__(self, counts: Floats, offset: Floats) -> None:
         if not counts.any():
             raise InputError("the rows to fit hold no event", "give it rows with events")
+        if (span := np.ptp(offset)) > _WIDEST_OFFSET:
+            message = f"the offset spans {span:,.0f}, which is too much for the logarithm of an exposure"
+            raise InputError(message, "write `offset(log(x))`, or `exposure=x`")
         self.weights, self.offset, self._counts = np.ones(len(counts)), offset, counts
         self._perfect = np.log(counts + (counts == 0))
 
@@ -87,7 +94,7 @@ class Poisson:
         losses += slopes[0]
         return float(losses.sum()), slopes, means
 
-    def hessian(self, matrix: Matrix, means: Floats) -> Floats:
+    def hessian(self, matrix: Matrix, scores: Floats, means: Floats) -> Floats:
         return gram(matrix, means[0])
 
     def worst_move(self, moves: Floats) -> float:

@@ -5,6 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
+from vinelang.errors import InputError
 from vinelang.estimation.arrays import Flags, Floats
 from vinelang.learning.linear_algebra import Matrix, independent_columns, solved
 
@@ -12,9 +13,12 @@ from vinelang.learning.linear_algebra import Matrix, independent_columns, solved
 PRIOR_SPREAD = 2.5
 
 _INTERCEPT_SPREAD = 10.0
-_MOST_STEPS = 50
+_MOST_STEPS = 2_000
+_MOST_IDLE_STEPS, _IDLE_GAIN = 50, 1e-3  # a likelihood without a maximum soon hardly rises
 _SETTLED = 1e-6  # the largest move of a score
-_ROUNDING = 1e-9
+_FAR = 30  # a score, or a move of one
+_FARTHEST_RETRY = 1e6  # where a mean is near 0, Newton's step has no bound
+_ROUNDING = 1e-11
 
 
 class Likelihood(Protocol):
@@ -29,7 +33,7 @@ class Likelihood(Protocol):
     def evaluated(self, scores: Floats) -> tuple[float, Floats, Floats]:
         """The loss, its derivative by each score, and the means that the scores give."""
 
-    def hessian(self, matrix: Matrix, means: Floats) -> Floats: ...
+    def hessian(self, matrix: Matrix, scores: Floats, means: Floats) -> Floats: ...
 
     def worst_move(self, moves: Floats) -> float:
         """The largest of these moves of the scores that would raise a row's loss if it went on for ever."""
@@ -53,9 +57,11 @@ def maximise(likelihood: Likelihood, matrix: Matrix, products: Floats) -> Maximu
     estimable = independent_columns(products)
     kept = np.ix_(estimable, estimable)
     problem = likelihood, matrix if estimable.all() else matrix[:, estimable], products[kept]
-    solution, hessian, converged = _descend(*problem, np.zeros(estimable.sum()), _MOST_STEPS)
+    solution, hessian, converged = _descend(*problem, np.zeros(estimable.sum()), _MOST_IDLE_STEPS)
     if not converged:
-        solution, hessian, _ = _descend(*problem, _weak_prior(*problem), 4 * _MOST_STEPS)
+        solution, hessian, settled = _descend(*problem, _weak_prior(*problem), 4 * _MOST_IDLE_STEPS)
+        if not settled:
+            raise InputError("the fit does not converge", "look for extreme values, and correct them")
     count, width = solution.shape
     coefficients, covariances = np.zeros((len(estimable), count)), np.zeros((count, *products.shape))
     coefficients[estimable] = solution.T
@@ -65,8 +71,9 @@ def maximise(likelihood: Likelihood, matrix: Matrix, products: Floats) -> Maximu
     return Maximum(coefficients, covariances, estimable, not converged)
 
 
+@np.errstate(divide="ignore", invalid="ignore")  # a singular Hessian shows in the step
 def _descend(
-    likelihood: Likelihood, matrix: Matrix, products: Floats, prior: Floats, most_steps: int
+    likelihood: Likelihood, matrix: Matrix, products: Floats, prior: Floats, idle_steps: int
 ) -> tuple[Floats, Floats, bool]:
     """The coefficients (m, columns), the Hessian there, and whether the scores stopped moving.
 
@@ -84,25 +91,38 @@ def _descend(
         moves = step @ matrix.T
         return step, moves, max(moves.max(), -moves.min())
 
-    for _ in range(most_steps):
+    def is_settled(moves: Floats) -> bool:
+        """A far row has a huge score, which rounding alone keeps moving."""
+        return bool((np.abs(moves) < _SETTLED * np.maximum(np.abs(scores) / _FAR, 1)).all())
+
+    for _ in range(_MOST_STEPS):
         step, moves, reach = proposal()
         if not _SETTLED < reach < last_reach / 2:
-            hessian = likelihood.hessian(matrix, means) + ridge
+            hessian = likelihood.hessian(matrix, scores, means) + ridge
             step, moves, reach = proposal()
-            if reach < _SETTLED:
+            if reach < _SETTLED or is_settled(moves):
                 return point + step, hessian, True
+            if not np.isfinite(reach):
+                break
             if not prior.any() and likelihood.worst_move(moves) < _ROUNDING * reach:
                 break  # the likelihood rises without end
-        for _ in range(30):
-            trial, slopes, means = likelihood.evaluated(moved := scores + moves)
+        for tries in range(30):
+            # Adding up long moves would lose digits.
+            moved = scores + moves if reach < _FAR else (point + step) @ matrix.T + likelihood.offset
+            trial, slopes, means = likelihood.evaluated(moved)
             trial += np.sum((point + step) ** 2 @ prior) / 2
             if trial <= loss + 1e-12 * (abs(loss) + 1):
                 break
-            step, moves = step / 2, moves / 2
+            shrink = max(2, np.abs(moves).max() / _FARTHEST_RETRY) if tries else 2
+            step, moves = step / shrink, moves / shrink
+        else:
+            break
+        if (idle_steps := idle_steps - bool(loss - trial < _IDLE_GAIN)) < 0:
+            break
         point, scores, loss, last_reach, before = point + step, moved, trial, reach, gradient
         gradient = slopes @ matrix + prior * point
         hessian = _updated(hessian, step.ravel(), (gradient - before).ravel())
-    return point, likelihood.hessian(matrix, means) + ridge, False
+    return point, likelihood.hessian(matrix, scores, means) + ridge, False
 
 
 def _updated(hessian: Floats, step: Floats, change: Floats) -> Floats:
