@@ -6,14 +6,16 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
-from scipy import sparse, special
+from scipy import optimize, sparse, special
 from sklearn.utils.estimator_checks import check_estimator
 
 import vinelang
 from vinelang.estimation.settings import LTS, MM, OLS
 from vinelang.learning import GroupLassoLogistic
 from vinelang.learning.group_lasso import Problem, Solver, fit_group_lasso
+from vinelang.learning.likelihoods import Logistic
 from vinelang.learning.linear_regression import fit_regression
+from vinelang.learning.newton import maximise
 from vinelang.learning.tuning import stratified_splits
 
 FORMULA = "lapse ~ region + channel + age + premium"
@@ -122,10 +124,59 @@ def test_units_and_repeated_columns_change_no_probability(using, policies):
     assert other["probability"].to_numpy() == pytest.approx(plain["probability"].to_numpy(), abs=1e-6)
 
 
-def test_a_far_row_on_the_right_side_is_no_separation(policies):
-    far = pd.concat([policies, policies.iloc[:1].assign(age=99_999_999, lapse=0)], ignore_index=True)
-    plain, other = (vinelang.run(f"classify {FORMULA} using logistic", t=each) for each in (policies, far))
-    assert other.coefficients["estimate"].to_numpy() == pytest.approx(plain.coefficients["estimate"], rel=1e-4)
+@pytest.mark.parametrize("model", ["classify lapse ~ . using logistic", "regress lapse ~ . using poisson"])
+@pytest.mark.parametrize("age", [99_999_999, 999_999_999])
+def test_a_far_row_on_the_right_side_is_no_separation(model, age, policies):
+    far = pd.concat([policies, policies.iloc[:1].assign(age=age, lapse=0)], ignore_index=True)
+    plain, other = (vinelang.run(model, t=each).coefficients for each in (policies, far))
+    assert other["estimate"].to_numpy() == pytest.approx(plain["estimate"], rel=1e-4)
+    assert other["std_error"].to_numpy() == pytest.approx(plain["std_error"], rel=0.02)
+
+
+def test_separation_is_what_a_linear_program_finds():
+    found = []
+    for seed in range(60):
+        rng, classes = np.random.default_rng(seed), 2 + seed % 2
+        x = np.column_stack([np.ones(30), rng.normal(size=(30, 2)), np.arange(30) < 5])
+        labels = (x @ rng.normal(size=(4, classes)) + rng.gumbel(size=(30, classes))).argmax(axis=1)
+        signs = np.eye(classes)[:, 1:]
+        losses = np.array(
+            [np.kron(sign - signs[own], row) for row, own in zip(x, labels, strict=True) for sign in signs]
+        )
+        found.append(optimize.linprog(losses.sum(axis=0), losses, np.zeros(len(losses)), bounds=(-1, 1)).fun < -1e-7)
+        assert maximise(Logistic(labels, classes, np.ones(30), np.zeros(30)), x, x.T @ x).separated == found[-1]
+    assert 10 < sum(found) < 50
+
+
+def test_a_wide_offset_is_fitted_and_an_absurd_one_refused(policies, fault):
+    means = vinelang.run("regress lapse ~ age + offset(premium / 20) using poisson\npredict", t=policies)["prediction"]
+    assert (means - policies["lapse"]) @ policies[["age"]].assign(one=1).to_numpy() == pytest.approx([0, 0], abs=1e-6)
+    assert "offset(log(x))" in fault("regress lapse ~ age + offset(premium) using poisson", t=policies)
+
+
+@pytest.mark.parametrize(
+    "model", ["classify {} using logistic", "classify {} using group_lasso(0)", "regress {} using poisson"]
+)
+def test_the_summary_gives_an_amounts_ratio_for_a_step_of_its_size(model, policies):
+    policies["cover"] = 100 * policies["premium"] + 20_000 * policies["lapse"]
+    fit = vinelang.run(model.format("lapse ~ cover + age"), t=policies)
+    _, cover, age = fit.coefficients["estimate"]
+    rows = {line.split("  ")[0]: line.split() for line in str(fit).splitlines()}
+    assert {f"{1e4 * cover:.4g}", f"{np.exp(1e4 * cover):.4g}"} <= set(rows["cover per 10,000"])
+    assert f"{np.exp(age):.4g}" in rows["age"]
+
+
+@pytest.mark.parametrize(
+    ("model", "ending"),
+    [
+        ("classify lapse ~ region * channel using logistic", "Reference levels: region[east], channel[agent]"),
+        ("regress age ~ region + channel - 1", "Reference levels: channel[agent]"),
+        ("classify lapse ~ region + bins(premium, 3) using group_lasso(0.03)", "Reference levels: region[east]"),
+        ("classify region ~ age using logistic", "Reference class: east"),
+    ],
+)
+def test_the_summary_names_the_references(model, ending, policies):
+    assert str(vinelang.run(model, t=policies)).strip().endswith(ending)
 
 
 @pytest.mark.parametrize("scale", [1, 1e9])

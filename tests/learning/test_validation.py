@@ -42,6 +42,59 @@ def test_a_fold_is_scored_as_by_a_model_that_never_saw_it(policies):
     assert alone["probability"].tolist() == rows["probability"][held].tolist()
 
 
+def test_models_share_a_screen_only_if_it_is_the_same(policies):
+    policies["heavy"] = 1 + 20 * (policies["region"] == "north")
+    plain = "classify lapse ~ I(age > cut) + region + channel using {} screen=group_lasso({})"
+    recipes = [
+        f"let cut = 50\na = {plain.format('logistic', 0.03)}",
+        f"b = {plain.format('naive_bayes', 0.03)}",
+        f"c = {plain.format('logistic', 0.08)}",
+        f"d = {plain.format('logistic', 0.03)} weights=heavy",
+        f"let cut = 79\ne = {plain.format('logistic', 0.03)}",
+    ]
+    session = vinelang.Session(t=policies)
+    together = session.run("\n".join([*recipes, "validate a, b, c, d, e folds=3"])).predictions
+    for name, rows in together.groupby("model"):
+        assert (
+            rows["probability"].tolist() == session.run(f"validate {name} folds=3").predictions["probability"].tolist()
+        )
+
+
+def test_a_lasso_after_a_screen_accounts_for_every_term(policies):
+    model = vinelang.run("classify lapse ~ . using group_lasso(0.08) screen=group_lasso(0.03)", t=policies)
+    assert sorted([*model.selected, *model.dropped]) == ["age", "channel", "premium", "region"]
+
+
+def said(code, table):
+    return " ".join(str(vinelang.run(code, t=table)).split())
+
+
+def test_the_summary_doubts_only_what_is_doubtful(policies):
+    noise = np.random.default_rng(0).normal(size=len(policies))
+    table = policies.assign(noise=noise, hindsight=3 * policies["lapse"] + noise)
+    for terms, expected in (("age + region", []), ("hindsight", ["An AUC above 0.9"]), ("noise", ["No model's log"])):
+        text = said(f"classify lapse ~ {terms} using logistic\nvalidate folds=3", table)
+        assert [note for note in ("An AUC above 0.9", "No model's log", "no term in") if note in text] == expected
+
+
+def test_a_lasso_that_keeps_no_term_is_named(policies):
+    models = (
+        "a = classify lapse ~ . using naive_bayes screen=group_lasso(1)\nb = classify lapse ~ . using group_lasso(1)\n"
+        "c = classify lapse ~ . using logistic screen=group_lasso(0.01)\n"
+    )
+    text = said(models + "validate a, b, c folds=3", policies)
+    assert "kept no term in 3 of 3 folds, where it leaves only the base rate to a, b. " in text
+    assert ["is the base rate" in said(models + name, policies) for name in "abc"] == [True, True, False]
+
+
+@pytest.mark.parametrize(
+    ("outcome", "picture"), [("(age > 72)", "lift"), ("(age > 50)", "errors"), ("region", "errors")]
+)
+def test_the_default_picture_of_a_rare_event_is_the_lift(outcome, picture, policies):
+    checked = vinelang.run(f"classify {outcome} ~ premium using logistic\nvalidate folds=2", t=policies)
+    assert checked.pictures[0] == picture
+
+
 def test_results_do_not_depend_on_jobs(policies, cli):
     policies.to_csv("t.csv", index=False)
     script = (

@@ -30,8 +30,8 @@ def check_settings(settings: Mapping[str, object]) -> None:
 
 def admitted(dataset: Dataset) -> Dataset:
     """`dataset` in the kernels' types and without its rows of weight zero."""
-    values, weights = np.asarray(dataset.values, np.float64), np.array(dataset.weights, np.float64)
-    labels = np.array(dataset.labels, np.int64)
+    values, weights = np.asarray(dataset.values, np.float64), np.require(dataset.weights, np.float64, ["C", "W"])
+    labels = np.require(dataset.labels, np.int64, ["C", "W"])
     if values.shape != (len(labels), len(dataset.levels)) or weights.shape != labels.shape:
         raise InputError("the values, levels, labels and weights differ in size")
     if not (np.isfinite(weights) & (weights >= 0)).all():

@@ -82,7 +82,9 @@ class Column:
     @cached_property
     def numbers(self) -> Floats:
         """As `floats`, but what is infinite is NaN too."""
-        return np.where(infinite, np.nan, self.floats) if (infinite := np.isinf(self.floats)).any() else self.floats
+        if self.kind == "f" and (infinite := np.isinf(self.floats)).any():
+            return np.where(infinite, np.nan, self.floats)
+        return self.floats
 
 
 @dataclass(frozen=True, eq=False)

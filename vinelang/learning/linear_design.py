@@ -1,7 +1,7 @@
 """The design matrix of linear models. It keeps each term's columns together, and is sparse if it is mostly zeros."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from itertools import product
@@ -106,6 +106,12 @@ class Design:
             names += [":".join(parts) for parts in product(*map(self._labels, uses))]
             names += [f"{term}[missing]"] * self._marks_gaps(uses)
         return names
+
+    def references(self, terms: Collection[str]) -> list[str]:
+        """The levels of these terms that have no column, since the others are measured against them."""
+        own = (uses for term, uses in zip(self.encoder.terms.names, self._uses, strict=True) if term in terms)
+        variables = dict.fromkeys(self.encoder.variables[use.position] for uses in own for use in uses if use.contrast)
+        return [f"{each.factor.name}[{each.levels[0]}]" for each in variables if len(each.levels) > 1]
 
     def _centre(self, uses: list[_Use]) -> float:
         variable = self.encoder.variables[uses[0].position]

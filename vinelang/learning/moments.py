@@ -8,16 +8,17 @@ from vinelang.learning.dataset import Dataset
 
 def mean_and_spread(column: Floats, weights: Floats) -> tuple[float, float]:
     """The spread is the standard deviation, and exactly 0 for a constant or empty column."""
-    if (gaps := np.isnan(column)).any():
-        column, weights = column[~gaps], weights[~gaps]
+    if np.isnan(lowest := column.min(initial=np.inf)):
+        known = ~np.isnan(column)
+        return mean_and_spread(column[known], weights[known])
     if not len(column):
         return 0.0, 0.0
-    if column.min() == column.max():
-        return float(column[0]), 0.0
+    if lowest == column[-1] == column.max():
+        return float(lowest), 0.0
     shares = weights / weights.sum()
     mean = np.einsum("i,i", shares, column)  # unlike BLAS, in an order that no thread count changes
     deviations = column - mean
-    return float(mean), float(np.sqrt(np.einsum("i,i,i", shares, deviations, deviations)))
+    return float(mean), float(np.sqrt(np.einsum("i,i", shares, np.square(deviations, out=deviations))))
 
 
 def codes_of(column: Floats, levels: int) -> Integers:
@@ -27,7 +28,9 @@ def codes_of(column: Floats, levels: int) -> Integers:
 
 def class_counts(dataset: Dataset, codes: Integers, levels: int) -> Floats:
     """(classes, levels), from codes as `codes_of` gives them."""
-    cells = np.bincount(dataset.labels * (levels + 1) + codes, dataset.weights, dataset.classes * (levels + 1))
+    places = dataset.labels * (levels + 1)
+    places += codes
+    cells = np.bincount(places, dataset.weights, dataset.classes * (levels + 1))
     return cells.reshape(dataset.classes, levels + 1)[:, :levels].astype(np.float64)
 
 

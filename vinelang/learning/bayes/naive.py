@@ -106,9 +106,12 @@ def fit_naive_bayes(dataset: Dataset, *, seed: int, jobs: int) -> NaiveBayes:
             if not len(known) or known[0] == known[-1]:
                 continue
             step = steps[column] = (known[-1] - known[0]) / np.count_nonzero(known[1:] != known[:-1])
-            counts = class_counts(dataset, bin_codes(values, known[np.arange(1, 10) * (len(known) - 1) // 10]), 10)
-            moments = [mean_and_spread(values[rows], own) for rows, own in zip(members, class_weights, strict=True)]
-            means[column], own_spreads = _smoothed_moments(np.array(moments), counts.sum(axis=1))
+            deciles, by_class = known[np.arange(1, 10) * (len(known) - 1) // 10], []
+            for rows, weights in zip(members, class_weights, strict=True):
+                own = values.take(rows)
+                by_class.append((mean_and_spread(own, weights), np.bincount(bin_codes(own, deciles), weights, 11)[:10]))
+            moments, counts = map(np.array, zip(*by_class, strict=True))
+            means[column], own_spreads = _smoothed_moments(moments, counts.sum(axis=1))
             spreads[column] = np.maximum(own_spreads, step / 6)
         gains[column] = information(counts) / total
     levels_array = np.array(dataset.levels, np.int64)

@@ -15,7 +15,6 @@ GIVEAWAY_ERROR = 0.03
 
 _FEWEST_ROWS = 20
 _FEWEST_OF_A_CLASS = 5
-_MOST_ROWS = 100_000
 _MOST_BINS = 100
 # Among this many rows of each class, a giveaway misses over this share less often than once in a billion samples.
 _SAMPLED, _SAMPLED_ERROR = 400, 0.09
@@ -48,10 +47,7 @@ def giveaways(columns: Mapping[str, Column], labels: Integers) -> list[str]:
     """The columns that give the class away. A sample clears most of them, so that only the rest are read whole."""
     if not columns:
         return []
-    random = np.random.default_rng(0)
-    rows = random.choice(len(labels), _MOST_ROWS, replace=False) if len(labels) > _MOST_ROWS else slice(None)
-    labels = labels[rows]
-    sizes = np.bincount(labels)
+    random, sizes = np.random.default_rng(0), np.bincount(labels)
     judged = np.flatnonzero(sizes >= _FEWEST_OF_A_CLASS)
     if len(labels) < _FEWEST_ROWS or len(judged) < 2:
         return []
@@ -59,22 +55,20 @@ def giveaways(columns: Mapping[str, Column], labels: Integers) -> list[str]:
         random.choice(np.flatnonzero(labels == each), min(_SAMPLED, sizes[each]), replace=False) for each in judged
     ]
     sample = random.permutation(np.concatenate(draws))
-    in_table = sample if isinstance(rows, slice) else rows[sample]
 
     def is_suspect(column: Column) -> bool:
         """In the order of a giveaway, the class changes only between its cells, and around the rows that it misses."""
         keys = column.numbers if column.holds_numbers else column.coded[0]
         cells = 1 + (_MOST_BINS + len(sizes) if column.holds_numbers else len(column.coded[1]))
-        changes = np.count_nonzero(np.diff(labels[sample[np.argsort(keys[in_table])]]))
+        changes = np.count_nonzero(np.diff(labels[sample[np.argsort(keys[sample])]]))
         return bool(changes <= cells + 2 * _SAMPLED_ERROR * _SAMPLED * len(judged))
 
-    present = labels if sizes.all() else np.cumsum(sizes > 0)[labels] - 1
-    return [name for name, column in columns.items() if is_suspect(column) and _gives_away(column[rows], present)]
+    return [name for name, column in columns.items() if is_suspect(column) and _gives_away(column, labels)]
 
 
 def _gives_away(column: Column, labels: Integers) -> bool:
     """Whether each row's class can be read from the other rows with a like value. A gap is a value too."""
-    sizes, cells = np.bincount(labels), _cells(column, labels)
+    sizes, cells = np.maximum(np.bincount(labels), 1), _cells(column, labels)
     counts = np.bincount(cells * len(sizes) + labels, minlength=(cells.max() + 1) * len(sizes)).reshape(-1, len(sizes))
     shares = counts / sizes
     ranked = np.sort(shares, axis=1)

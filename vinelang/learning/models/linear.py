@@ -1,7 +1,7 @@
 """The linear models behind a formula, and their tables."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,7 @@ from vinelang.learning.newton import PRIOR_SPREAD, Maximum, maximise
 MAX_COEFFICIENTS = 4_000
 
 _LEVEL = 0.95
+_WIDE = 100
 _NO_MAXIMUM = f"so the likelihood has no maximum. A weak normal prior (sd {PRIOR_SPREAD}) keeps the coefficients finite"
 
 
@@ -36,17 +37,34 @@ class Encoded:
         self.matrix, self.offset = form(self.design, values), self.design.offset(values)
         self.products = gram(self.matrix, cases.weights)
 
+    @cached_property
+    def _moments(self) -> tuple[Floats, Floats]:
+        weights, total = self.cases.weights, self.cases.weights.sum()
+        return self.products / total, weights @ self.matrix / total
+
+    @property
+    def deviations(self) -> Floats:
+        """Of each column."""
+        products, means = self._moments
+        return np.sqrt(np.maximum(np.diag(products) - means**2, 0))
+
     def spreads(self, coefficients: Floats) -> Floats:
         """How much each term moves the scores, for each column of `coefficients`."""
-        weights, total = self.cases.weights, self.cases.weights.sum()
-        return term_spreads(self.design.starts, self.products / total, weights @ self.matrix / total, coefficients)
+        return term_spreads(self.design.starts, *self._moments, coefficients)
 
     def fitted(self, method: str, coefficients: Floats, tables: Tables, **details: Any) -> Fitted:
         coefficients = coefficients.reshape(len(coefficients), -1)
         sizes = np.linalg.norm(self.spreads(coefficients), axis=1)
-        tables = {**tables, "importance": partial(importance_table, self.encoder.terms.names, sizes)}
+        importance = partial(importance_table, self.encoder.terms.names, sizes)
+        tables = {**tables, "importance": importance, "units": partial(_units_table, self.design, self.deviations)}
         details = {"settings": {}, "target": None, "tables": tables} | details
         return Fitted(method, encoder=self.encoder, predictor=Linear(self.design, coefficients), **details)
+
+
+def _units_table(design: Design, deviations: Floats) -> pd.DataFrame:
+    """For each column so widely spread that its ratio for one unit looks like 1, the power of ten below its spread."""
+    wide = np.flatnonzero(deviations >= _WIDE)
+    return pd.DataFrame({"term": [design.names[at] for at in wide], "unit": 10 ** np.floor(np.log10(deviations[wide]))})
 
 
 def logistic_model(terms: Terms, cases: Cases, target: Target) -> Fitted:

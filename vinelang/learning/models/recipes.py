@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from vinelang.errors import InputError, counted, listing
 from vinelang.estimation.arrays import Flags, Floats
@@ -71,19 +70,26 @@ class ClassifierRecipe:
     def fit(self, cases: Cases, jobs: int = 1) -> Fitted:
         if self.screen is None:
             return self._fit_terms(self.terms, cases, jobs)
-        tables = self._screened(self.screen, cases, jobs)
-        fitted = self._fit_terms(self.terms.only(set(tables["selected"]["term"])), cases, jobs)
-        return replace(fitted, tables={**tables, **fitted.tables})
+        return self.fit_kept(self.screened(cases, jobs), cases, jobs)
 
-    def _screened(self, screen: Learner, cases: Cases, jobs: int) -> dict[str, pd.DataFrame]:
-        """With more than two classes, a term stays if any class keeps it against the rest."""
+    def screened(self, cases: Cases, jobs: int = 1) -> list[str]:
+        """The terms that the screen keeps. With more than two classes, those that any class keeps against the rest."""
         from vinelang.learning.models import selection  # which loads Numba
 
-        encoded, levels = linear.Encoded(self.terms, cases), screen.grid.get("lambda")
+        assert self.screen is not None
+        encoded, levels = linear.Encoded(self.terms, cases), self.screen.grid.get("lambda")
         events = [1] if self.target.is_binary else np.flatnonzero(np.bincount(cases.response) > 1).tolist()
         fits = (selection.group_lasso_of(encoded, levels, self.rule, self.seed, jobs, event) for event in events)
-        kept = [name for fit in fits for name in selection.kept_terms(encoded, fit)]
-        return selection.selection_tables(self.terms, kept)
+        return [name for fit in fits for name in selection.kept_terms(encoded, fit)]
+
+    def fit_kept(self, kept: Sequence[str], cases: Cases, jobs: int = 1) -> Fitted:
+        """The rest of the fit, after the screen."""
+        from vinelang.learning.models.selection import selection_tables
+
+        fitted = self._fit_terms(self.terms.only(kept), cases, jobs)
+        if "selected" in fitted.tables:  # a group lasso may drop more
+            kept = fitted.table("selected")["term"].tolist()
+        return replace(fitted, tables={**fitted.tables, **selection_tables(self.terms, kept)})
 
     def _fit_terms(self, terms: Terms, cases: Cases, jobs: int) -> Fitted:
         if self.learner.name not in LINEAR_METHODS:
@@ -177,7 +183,7 @@ def one_sided_levels(encoder: Encoder, cases: Cases, target: Target) -> list[str
         cells = codes[known].astype(int) * classes + cases.response[known]
         counts = np.bincount(cells, minlength=len(variable.levels) * classes).reshape(-1, classes)
         found += [
-            f"{variable.factor.name}[{level}] ({counted(row.sum(), 'row')}, all {target.class_names[row.argmax()]})"
+            f"{variable.factor.name}[{level}] ({counted(sum(row), 'row')}, all {target.class_names[row.argmax()]})"
             for level, row in zip(variable.levels, counts, strict=True)
             if np.count_nonzero(row) == 1
         ]

@@ -130,7 +130,7 @@ class Model(Result):
     def draw_coefficients(self, figure: Figure) -> None:
         from vinelang.display.model_charts import coefficient_chart
 
-        coefficient_chart(figure, self.part("coefficients"), *self._headings("Coefficients"))
+        coefficient_chart(figure, reports.readable_coefficients(self.fit()), *self._headings("Coefficients"))
 
     def draw_tuning(self, figure: Figure) -> None:
         from vinelang.display.model_charts import tuning_curve

@@ -7,12 +7,13 @@ import pandas as pd
 from vinelang.display.long_names import with_short_labels
 from vinelang.display.summary import Grid
 from vinelang.errors import counted, listing
-from vinelang.learning.models.fitted import Fitted
+from vinelang.learning.models.fitted import Fitted, Linear
 
 _FORMATS = {"estimate": ".4g", "std_error": ".3g", "z": ".2f", "t": ".2f", "p_value": ".4f", "importance": ".1%"}
-_FORMATS |= dict.fromkeys(("odds_ratio", "odds_low", "odds_high", "low", "high"), ".4g")
-_FORMATS |= dict.fromkeys(("rate_ratio", "ratio_low", "ratio_high"), ".4g")
+_RATIOS = ["odds_ratio", "odds_low", "odds_high", "rate_ratio", "ratio_low", "ratio_high"]
+_FORMATS |= dict.fromkeys((*_RATIOS, "low", "high"), ".4g")
 _MOST_LINES = 12
+TO_KEEP_TERMS = "More rows may keep some terms, or a small fixed lambda, as in `group_lasso(0.01)`"
 
 
 def findings(fitted: Fitted, parts: Sequence[str]) -> Iterator[str | Grid]:
@@ -22,14 +23,17 @@ def findings(fitted: Fitted, parts: Sequence[str]) -> Iterator[str | Grid]:
         for verb, part in (("Kept", "selected"), ("Dropped", "dropped")):
             terms = fitted.table(part)["term"].tolist()
             yield f"{verb} {counted(len(terms), 'term')}{': ' if terms else ''}{listing(terms, 30)}"
+        if fitted.table("selected").empty and not fitted.encoder.terms.offsets:
+            yield f"So the model is the base rate. {TO_KEEP_TERMS}"
     if fitted.target is None:
         yield _regression_figures(fitted)
     if "coefficients" in parts:
-        table = with_short_labels(fitted.table("coefficients").set_index("term"), 32)
+        table = with_short_labels(readable_coefficients(fitted).set_index("term"), 32)
         shown = table[table["estimate"] != 0] if "path" in parts else table
         # Only so much fits in 80 columns: an interval, or beside the name of a class the standard error.
         spare = ["z", *(("odds_low", "odds_high") if "class" in table else () if "low" in table else ("std_error",))]
         yield Grid(shown.drop(columns=spare, errors="ignore"), _FORMATS, most_rows=60)
+        yield from _references(fitted)
         return
     if "rules" in parts:
         yield from _rules(fitted.table("rules"))
@@ -38,6 +42,29 @@ def findings(fitted: Fitted, parts: Sequence[str]) -> Iterator[str | Grid]:
     importance = fitted.table("importance").set_index("term")
     if len(used := importance[importance["importance"] > 0]):
         yield Grid(used.head(_MOST_LINES), _FORMATS)
+
+
+def readable_coefficients(fitted: Fitted) -> pd.DataFrame:
+    """With ratios, an amount's row is for a step of its own size: "premium per 1,000"."""
+    table = fitted.table("coefficients")
+    ratios = table.columns.intersection(_RATIOS)
+    if ratios.empty or "units" not in fitted.tables:  # an older file has none
+        return table
+    units = table["term"].map(dict(fitted.table("units").itertuples(index=False))).astype(float).fillna(1)
+    return table.assign(
+        term=table["term"] + [f" per {unit:,.0f}" if unit > 1 else "" for unit in units],
+        **{name: table[name] * units for name in table.columns.intersection(["estimate", "std_error"])},
+        **{name: table[name] ** units for name in ratios},
+    )
+
+
+def _references(fitted: Fitted) -> Iterator[str]:
+    assert isinstance(fitted.predictor, Linear)
+    terms = fitted.table("selected")["term"].tolist() if "selected" in fitted.tables else fitted.encoder.terms.names
+    if levels := fitted.predictor.design.references(terms):
+        yield f"Reference levels: {listing(levels, 30)}"
+    if fitted.target and not fitted.target.is_binary:
+        yield f"Reference class: {fitted.target.class_names[0]}"
 
 
 def _choice(tuning: pd.DataFrame) -> str:

@@ -1,8 +1,7 @@
 """Classifiers on the same folds. Each whole recipe is fitted anew inside each fold, tuning and screening included."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import product
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,17 +10,18 @@ import pandas as pd
 from vinelang.data.columns import require_column
 from vinelang.display.long_names import with_short_labels
 from vinelang.display.summary import Grid, Summary
-from vinelang.errors import InputError, listing, spell_name, suggestion
+from vinelang.errors import InputError, counted, listing, spell_name, suggestion
 from vinelang.estimation.arrays import Floats, Integers
 from vinelang.learning import validation
 from vinelang.learning.metrics import Scored
-from vinelang.learning.models.cases import Cases, Target
-from vinelang.learning.models.recipes import PoissonRecipe, Recipe
+from vinelang.learning.models.cases import Target
 from vinelang.parallel import parallel_map
+from vinelang.results.learning.folds import Entrant, HeldOut, Task, held_out, two_classes
 from vinelang.results.learning.models import Model, WrittenModel
 from vinelang.results.learning.predictions import score_columns
+from vinelang.results.learning.reports import TO_KEEP_TERMS
 from vinelang.results.learning.roles import assumed_rates, groups_of
-from vinelang.results.learning.splits import Splits, out_of_time, stratified
+from vinelang.results.learning.splits import out_of_time, stratified
 from vinelang.results.result import Result, by_label, once, part
 from vinelang.runtime.calls import Invocation
 from vinelang.runtime.table import Table
@@ -34,26 +34,6 @@ _SUSPECT_AUC, _LEAST_GAIN, _RARE = 0.9, 0.001, 0.25
 _BASE = "(base rate)"
 _FORMATS = {"error": ".2%", "error_sd": ".2%", "auc": ".3f", "log_loss": ".4f", "brier": ".4f", "lift": ".2f"}
 _FORMATS |= {"ae": ".3f"}
-
-
-@dataclass(frozen=True, eq=False)
-class FoldFitter:
-    """The work of one model on one fold, as plain data for the parallel map."""
-
-    models: Mapping[str, tuple[Recipe, Cases]]
-    splits: Splits
-
-    def __call__(self, task: tuple[str, int]) -> Floats:
-        label, fold = task
-        recipe, cases = self.models[label]
-        try:
-            fitted = recipe.fit(cases.only(self.splits.training(fold)))
-            scores = fitted.predict(cases.inputs.rows(self.splits.testing(fold)))
-        except InputError as error:
-            raise InputError(
-                f"`{label}` fails in fold {fold + 1}: {error.message}", *error.hints, about=label
-            ) from None
-        return _two_classes(scores[:, 0]) if isinstance(recipe, PoissonRecipe) else scores
 
 
 @dataclass(frozen=True)
@@ -113,7 +93,7 @@ class Validation(Result):
         if not self._target.is_binary:
             raise InputError("a column of assumed rates serves two classes", "choose one with `event=`", about=name)
         scored = table.changed(table.frame[[name]].iloc[self._cases.rows]) if name in table.frame.columns else table
-        return _two_classes(assumed_rates(name, scored, name, are_chances=True))
+        return two_classes(assumed_rates(name, scored, name, are_chances=True))
 
     def _refuse_unfit(self, label: str, model: WrittenModel) -> None:
         first, cases = next(iter(self._models)), model.training.cases
@@ -141,21 +121,23 @@ class Validation(Result):
         return next((groups for groups in own if groups is not None), None)
 
     @once
-    def _scored(self) -> dict[str, Scored]:
+    def _held_out(self) -> dict[str, HeldOut]:
         if any(each.recipe.uses_kernels for each in self._models.values()):
             self._output.expect_kernels()
-        work = {
-            label: (each.recipe, replace(each.training.cases, groups=self._groups))
+        entrants = {
+            label: Entrant(each.recipe, replace(each.training.cases, groups=self._groups), each.training.sources)
             for label, each in self._models.items()
         }
-        tasks = list(product(work, range(self._splits.count)))
-        outcomes = self._output.progress(
-            parallel_map(FoldFitter(work, self._splits), tasks, self._workers), len(tasks), "folds"
-        )
-        held_out = {label: np.empty((len(self._labels), len(self._target.classes))) for label in work}
-        for (label, fold), probabilities in zip(tasks, outcomes, strict=True):
-            held_out[label][self._splits.testing(fold)] = probabilities
-        return {label: self._tested(each) for label, each in (held_out | self._assumed).items()}
+
+        def run(work: Callable[[Task], Any], tasks: list[Task], name: str) -> Iterator[Any]:
+            return self._output.progress(parallel_map(work, tasks, self._workers), len(tasks), name)
+
+        return held_out(entrants, self._splits, len(self._target.classes), run)
+
+    @once
+    def _scored(self) -> dict[str, Scored]:
+        fitted = {label: each.probabilities for label, each in self._held_out().items()}
+        return {label: self._tested(each) for label, each in (fitted | self._assumed).items()}
 
     def _tested(self, probabilities: Floats) -> Scored:
         return Scored(probabilities, self._labels, self._weights).rows(self._splits.tested)
@@ -230,6 +212,7 @@ class Validation(Result):
                 name for name in self._first.training.ids if self.table.column(name).dropna().duplicated().any()
             ]
             body += [f"`{name}` repeats: `by={spell_name(name)}` would keep its rows in one fold" for name in repeating]
+        body += self._termless_notes()
         if summary["auc"].max() > _SUSPECT_AUC and self._target.is_binary:
             body.append(
                 f"An AUC above {_SUSPECT_AUC} is rare for lapses. See in each model's `importance` that no term is "
@@ -249,6 +232,17 @@ class Validation(Result):
                 f"Folds won on error: {won or 'none, for all are ties'}",
             ]
         return Summary("Validation", body)
+
+    def _termless_notes(self) -> list[str]:
+        by_count: dict[int, list[str]] = {}
+        for label, each in self._held_out().items():
+            if each.termless:
+                by_count.setdefault(each.termless, []).append(label)
+        return [
+            f"The group lasso kept no term in {count} of {counted(self._splits.count, 'fold')}, where it leaves only "
+            f"the base rate to {listing(labels, 20)}. {TO_KEEP_TERMS}"
+            for count, labels in by_count.items()
+        ]
 
     def draw_errors(self, figure: Figure) -> None:
         from vinelang.display.validation_charts import error_bars
@@ -283,12 +277,6 @@ def _classifier(label: str, model: Model) -> WrittenModel:
         hint = "`validate` compares models from `classify`, and `poisson` models of an outcome that is 0 or 1"
         raise InputError(f"`{label}` is a regression", hint, about=label)
     return model
-
-
-def _two_classes(rates: Floats) -> Floats:
-    """An event counts a full year of exposure, so its yearly rate is its probability."""
-    chances = np.minimum(rates, 1)
-    return np.column_stack([1 - chances, chances])
 
 
 def _costs_by_class(costs: float | Mapping[str, float], target: Target) -> Floats:
