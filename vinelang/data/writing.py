@@ -85,7 +85,7 @@ def _write_excel(frame: pd.DataFrame, stream: BinaryIO) -> None:
     def cell(value: Any) -> Any:
         if isinstance(value, datetime):
             return value.date() if value == value.replace(hour=0, minute=0, second=0, microsecond=0) else value
-        if value is None or isinstance(value, bool):
+        if _is_written_exactly(value):
             return value
         # Text is never a formula. openpyxl would round a number to 16 digits, and a float needs 17.
         made = WriteOnlyCell(sheet, str(value))
@@ -105,6 +105,15 @@ def _write_excel(frame: pd.DataFrame, stream: BinaryIO) -> None:
     packed = io.BytesIO()  # a failed write would leave openpyxl's archive open, to complain later
     book.save(packed)
     stream.write(packed.getbuffer())
+
+
+def _is_written_exactly(value: Any) -> bool:
+    """By openpyxl, which takes a bare value more quickly than a cell."""
+    if isinstance(value, str):
+        return not value.startswith(("=", "#"))
+    if isinstance(value, float):
+        return value % 1 > 0 and float(f"{value:.16g}") == value
+    return value is None or abs(value) < 1e15
 
 
 def _refuse_unless_it_fits(frame: pd.DataFrame) -> None:

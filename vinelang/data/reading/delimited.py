@@ -89,7 +89,7 @@ def _rectangle(content: bytes, separator: str, width: int) -> Grid | None:
 
 def piece_size(width: int) -> int:
     """The bytes to parse at once: few enough for the processor's cache, but with many cells of each column."""
-    return min(max(1 << 21, width << 12), 1 << 25)
+    return min(max(1 << 21, width << 14), 1 << 25)
 
 
 def even_table(content: bytes, separator: str, types: list[pa.DataType], *, multiline: bool = False) -> pa.Table | None:
