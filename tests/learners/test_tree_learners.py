@@ -58,7 +58,7 @@ def test_a_subset_split_is_the_best_of_all_subsets(seed, dataset):
 @pytest.mark.parametrize("criterion", ["gini", "entropy"])
 def test_a_whole_tree_is_scikit_learns(criterion, dataset):
     random = np.random.default_rng(0)
-    x = random.normal(size=(4, 3000)).astype(np.float32)
+    x = random.normal(size=(4, 3000)).astype(np.float32).astype(float)
     labels = np.digitize(x[0] * x[1] + x[2] + random.normal(size=3000), [-1, 1])
     data = dataset(x, labels, weights=random.uniform(0.5, 2, 3000))
     peer = DecisionTreeClassifier(criterion=criterion, min_weight_fraction_leaf=60 / data.weights.sum())

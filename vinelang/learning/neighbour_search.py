@@ -3,14 +3,15 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe import numbers
 
-from vinelang.estimation.arrays import Floats, Integers, Singles
+from vinelang.estimation.arrays import Flags, Floats, Integers, Singles
 from vinelang.estimation.compiled import bare_kernel
-from vinelang.estimation.lanes import LANES, Vector, any_below, if_below, load, splat, store
+from vinelang.estimation.lanes import LANES, Vector, any_below, if_below, load, splat, store, vectors
 
 TILE = 4 * LANES
 _TIED, _BEYOND_TIES, _TINY = np.float32(1 + 1e-5), np.float32(1 + 2e-5), np.float32(1e-30)
-_UNDER_ALL: Any = np.float32(-1.0)
+_trailing_zeros: Any = numbers.trailing_zeros
 _PAIRS_PER_CALL = 100_000_000
 _SAMPLED = 32  # rows of a part, to choose its widest column
 
@@ -26,6 +27,7 @@ class Tiles(NamedTuple):
     lows: Singles
     highs: Singles
     ceilings: Singles
+    has_gaps: Flags
     labels: Integers
     weights: Floats
     groups: Integers
@@ -38,8 +40,10 @@ class Tiles(NamedTuple):
         padded = padded.reshape(len(points), count, TILE)
         # A tile with a gap in a column is not bounded there.
         lows, highs = np.nan_to_num(padded.min(axis=2), nan=-1e18), np.nan_to_num(padded.max(axis=2), nan=1e18)
-        tiled = np.ascontiguousarray(padded.transpose(1, 0, 2)).reshape(-1, LANES)
-        return cls(tiled, lows, highs, ceilings, labels[order], weights[order], groups[order])
+        (tiled,) = vectors(padded.size // LANES)
+        tiled.reshape(count, len(points), TILE)[:] = padded.transpose(1, 0, 2)
+        has_gaps = np.isnan(points).any(axis=1)
+        return cls(tiled, lows, highs, ceilings, has_gaps, labels[order], weights[order], groups[order])
 
 
 def _near_rows_together(points: Singles, ceilings: Singles) -> Integers:
@@ -74,9 +78,14 @@ def _bound(tiles: Tiles, query: Singles, bounds: Singles) -> None:
 
 
 @bare_kernel
-def _term(differences: Vector, ceiling: Vector, gap_cost: Vector) -> Vector:
+def _term(differences: Vector, ceiling: Vector) -> Vector:
     squares = differences * differences
-    return if_below(squares, splat(np.float32(np.inf)), if_below(squares, ceiling, squares, ceiling), gap_cost)
+    return if_below(squares, ceiling, squares, ceiling)
+
+
+@bare_kernel
+def _term_or_gap(differences: Vector, ceiling: Vector, gap_cost: Vector) -> Vector:
+    return if_below(differences, splat(np.float32(np.inf)), _term(differences, ceiling), gap_cost)
 
 
 @bare_kernel
@@ -84,13 +93,20 @@ def _measure(tiles: Tiles, tile: int, query: Singles, gap_costs: Singles, reach:
     """Fill in the four vectors of `distances`, and say whether any is below `reach`."""
     first = second = third = fourth = splat(np.float32(0.0))
     for column in range(len(query)):
-        if not np.isnan(query[column]):
-            own, ceiling, gap_cost = splat(query[column]), splat(tiles.ceilings[column]), splat(gap_costs[column])
-            at = 4 * (tile * len(query) + column)
-            first += _term(load(tiles.points, at) - own, ceiling, gap_cost)
-            second += _term(load(tiles.points, at + 1) - own, ceiling, gap_cost)
-            third += _term(load(tiles.points, at + 2) - own, ceiling, gap_cost)
-            fourth += _term(load(tiles.points, at + 3) - own, ceiling, gap_cost)
+        if np.isnan(query[column]):
+            continue
+        own, ceiling, at = splat(query[column]), splat(tiles.ceilings[column]), 4 * (tile * len(query) + column)
+        if tiles.has_gaps[column]:
+            gap_cost = splat(gap_costs[column])
+            first += _term_or_gap(load(tiles.points, at) - own, ceiling, gap_cost)
+            second += _term_or_gap(load(tiles.points, at + 1) - own, ceiling, gap_cost)
+            third += _term_or_gap(load(tiles.points, at + 2) - own, ceiling, gap_cost)
+            fourth += _term_or_gap(load(tiles.points, at + 3) - own, ceiling, gap_cost)
+        else:
+            first += _term(load(tiles.points, at) - own, ceiling)
+            second += _term(load(tiles.points, at + 1) - own, ceiling)
+            third += _term(load(tiles.points, at + 2) - own, ceiling)
+            fourth += _term(load(tiles.points, at + 3) - own, ceiling)
     store(distances, 0, first)
     store(distances, 1, second)
     store(distances, 2, third)
@@ -100,22 +116,19 @@ def _measure(tiles: Tiles, tile: int, query: Singles, gap_costs: Singles, reach:
 
 
 @bare_kernel
-def _replace_largest(heap: Singles, distance: float) -> None:
-    hole = 0
-    while 2 * hole + 1 < len(heap):
-        child = 2 * hole + 1
-        child += heap[min(child + 1, len(heap) - 1)] > heap[child]
-        if heap[child] <= distance:
-            break
-        heap[hole] = heap[child]
-        hole = child
-    heap[hole] = distance
+def _replace_largest(least: Singles, distance: float) -> None:
+    """Unlike a heap, this leaves the processor no turns to guess."""
+    for place in range(len(least) - 1):
+        own, following = least[place], least[place + 1]
+        own = own if own < distance else distance
+        least[place] = own if own > following else following
+    least[-1] = min(least[-1], distance)
 
 
 class _Space(NamedTuple):
-    """The `heap` keeps the largest of the least distances on top. `found` lists the rows that may be neighbours."""
+    """`least` has the least distances so far, falling. `found` lists the rows that may be neighbours."""
 
-    heap: Singles
+    least: Singles
     bounds: Singles
     vectors: Singles
     distances: Singles  # the same memory as `vectors`
@@ -131,8 +144,8 @@ def votes_for(
     Every row as near as the k-th votes, so the order of the training rows never matters.
     """
     rows, votes = len(tiles.labels), np.zeros((len(queries), len(ks), classes))
-    heap, bounds, distances, found = (np.empty(size, np.float32) for size in (ks[0], tiles.lows.shape[1], TILE, rows))
-    space = _Space(heap, bounds, distances.reshape(-1, LANES), distances, np.empty(rows, np.int64), found)
+    least, bounds, distances, found = (np.empty(size, np.float32) for size in (ks[0], tiles.lows.shape[1], TILE, rows))
+    space = _Space(least, bounds, distances.reshape(-1, LANES), distances, np.empty(rows, np.int64), found)
     step = max(_PAIRS_PER_CALL // rows, 1)
     for block in (slice(start, start + step) for start in range(0, len(queries), step)):
         _vote(tiles, ks, queries[block], gap_costs[block], groups[block], votes[block], space)
@@ -146,9 +159,7 @@ def _vote(
     for index in range(len(queries)):
         size = _search(tiles, queries[index], gap_costs[index], groups[index], space)
         for turn in range(len(ks)):
-            for _ in range(ks[max(turn - 1, 0)] - ks[turn]):
-                _replace_largest(space.heap, _UNDER_ALL)
-            reach, kept = space.heap[0] * _TIED, 0
+            reach, kept = space.least[ks[0] - ks[turn]] * _TIED, 0
             for each in range(size):
                 space.found[kept], space.found_distances[kept] = space.found[each], space.found_distances[each]
                 kept += space.found_distances[each] <= reach
@@ -159,19 +170,19 @@ def _vote(
 
 @bare_kernel
 def _search(tiles: Tiles, query: Singles, gap_costs: Singles, own_group: int, space: _Space) -> int:
-    """Fill the heap, and return how many rows were found."""
-    heap, bounds, distances = space.heap, space.bounds, space.distances
+    """Fill `space.least`, and return how many rows were found."""
+    least, bounds, distances = space.least, space.bounds, space.distances
     _bound(tiles, query, bounds)
-    heap[:] = np.inf
-    nearest, least, size, turns = 0, bounds[0], 0, 1
+    least[:] = np.inf
+    nearest, lowest, size, turns = 0, bounds[0], 0, 1
     for tile in range(len(bounds)):
-        if bounds[tile] < least:
-            nearest, least = tile, bounds[tile]
+        if bounds[tile] < lowest:
+            nearest, lowest = tile, bounds[tile]
     while turns < len(bounds):
         turns *= 2
     for turn in range(turns):
         tile = nearest ^ turn  # outward from the nearest, through the k-d tree
-        reach = heap[0] * _BEYOND_TIES + _TINY
+        reach = least[0] * _BEYOND_TIES + _TINY
         if (
             tile >= len(bounds)
             or bounds[tile] > reach
@@ -182,13 +193,12 @@ def _search(tiles: Tiles, query: Singles, gap_costs: Singles, own_group: int, sp
         for row in range(TILE):
             within |= np.uint64(distances[row] < reach) << np.uint64(row)
         while within:
-            lowest = within & (np.uint64(0) - within)
-            within ^= lowest
-            row = int(np.float64(lowest).view(np.int64) >> 52) - 1023  # the bit's place is its exponent
+            row = int(np.int64(_trailing_zeros(within)))
+            within &= within - np.uint64(1)
             place = tile * TILE + row
             if place < len(tiles.groups) and tiles.groups[place] != own_group:
                 space.found[size], space.found_distances[size] = place, distances[row]
                 size += 1
-                if distances[row] < heap[0]:
-                    _replace_largest(heap, distances[row])
+                if distances[row] < least[0]:
+                    _replace_largest(least, distances[row])
     return size

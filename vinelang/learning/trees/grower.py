@@ -85,10 +85,10 @@ class Grower:
             offset=np.empty(widest + 1, np.int64),
             cursor=np.empty(widest + 1, np.int64),
             sorted_as=np.cumsum(levels == 0) - 1,
+            last_below=np.zeros(len(levels), np.int64),
             drawn=np.arange(len(levels)),
             gain=np.zeros(len(levels)),
             split_entropy=np.zeros(len(levels)),
-            threshold=np.zeros(len(levels)),
             routes=np.empty((len(levels), widest), np.int32),
         )
 

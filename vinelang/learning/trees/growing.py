@@ -5,11 +5,23 @@ column lowest. Each child in turn takes its own from the top, and a copy of the 
 and overwrites its parent, which keeps the stack short however deep the tree.
 """
 
+from typing import Any
+
 import numpy as np
 
 from vinelang.estimation.arrays import Flags, Floats, Integers
 from vinelang.estimation.compiled import bare_kernel
-from vinelang.learning.trees.layout import MISSING, ROW_MASK, Growth, Sample, Scratch, Segments, Tree
+from vinelang.learning.trees.layout import (
+    MISSING,
+    MISSING_KEY,
+    ROW_BITS,
+    ROW_MASK,
+    Growth,
+    Sample,
+    Scratch,
+    Segments,
+    Tree,
+)
 from vinelang.learning.trees.splits import NO_SPLIT, ROUNDING, categorical_split, numeric_split
 from vinelang.learning.trees.walking import branch_of
 
@@ -95,6 +107,26 @@ def _best_column(
 
 
 @bare_kernel
+def _route_levels(tree: Tree, node: int, routes: Any, values: Floats, rows: Integers, scratch: Scratch) -> None:
+    for level in range(len(routes)):
+        tree.routes[tree.first_route[node] + level] = routes[level]
+        tree.branches[node] = max(tree.branches[node], routes[level] + 1)
+    for row in rows:
+        scratch.branch[np.uint64(row)] = branch_of(tree, node, values[np.uint64(row)])
+
+
+@bare_kernel
+def _cut_numbers(values: Floats, entries: Integers, last_below: int, scratch: Scratch) -> float:
+    """The threshold. The rows' branches come from the entries, which unlike the values are in the cache."""
+    for place in range(len(entries)):
+        is_gap = entries[place] >> ROW_BITS == MISSING_KEY
+        scratch.branch[np.uint64(entries[place] & ROW_MASK)] = MISSING if is_gap else int(place > last_below)
+    low, high = values[entries[last_below] & ROW_MASK], values[entries[last_below + 1] & ROW_MASK]
+    middle = (low + high) / 2
+    return middle if middle < high else low
+
+
+@bare_kernel
 def _split(
     sample: Sample, column: int, tree: Tree, stack: Segments, frame: Integers, state: Integers, scratch: Scratch
 ) -> None:
@@ -102,25 +134,25 @@ def _split(
 
     Until a child is split in turn, its `first_child` counts its own rows.
     """
-    node, first, branches = frame[NODE], state[NODES], 2
+    node, start, end, first = frame[NODE], frame[START], frame[END], state[NODES]
+    rows, weights, values = stack.rows[start:end], stack.weights[start:end], sample.columns[column]
     tree.column[node], tree.gain[node], tree.first_child[node] = column, scratch.gain[column], first
-    tree.threshold[node], tree.first_route[node] = scratch.threshold[column], -1
+    tree.branches[node], tree.first_route[node] = 2, state[ROUTES] if sample.levels[column] else -1
     if sample.levels[column]:
-        tree.first_route[node] = state[ROUTES]
-        for level in range(sample.levels[column]):
-            tree.routes[state[ROUTES] + level] = scratch.routes[column, level]
-            branches = max(branches, scratch.routes[column, level] + 1)
-        state[ROUTES] += sample.levels[column]
-    tree.branches[node] = branches
+        _route_levels(tree, node, scratch.routes[column][: sample.levels[column]], values, rows, scratch)
+    else:
+        entries = stack.entries[scratch.sorted_as[column]][start:end]
+        tree.threshold[node] = _cut_numbers(values, entries, scratch.last_below[column], scratch)
+    branches = tree.branches[node]
+    state[ROUTES] += sample.levels[column]
     state[NODES] += branches
 
-    unknown, known, values = scratch.level_table[0], 0.0, sample.columns[column]
+    unknown, known = scratch.level_table[0], 0.0
     unknown[:] = 0.0
-    rows, weights = stack.rows[frame[START] : frame[END]], stack.weights[frame[START] : frame[END]]
     frame[NEXT] = frame[LARGEST] = frame[GAPS] = 0
     for place in range(len(rows)):
         row = np.uint64(rows[place])
-        branch = scratch.branch[row] = branch_of(tree, node, values[row])
+        branch = scratch.branch[row]
         if branch == MISSING:
             unknown[sample.labels[row]] += weights[place]
             frame[GAPS] += 1

@@ -80,12 +80,12 @@ class Scratch(NamedTuple):
     # By branch, after one for the rows that take all.
     offset: Integers
     cursor: Integers
-    # By column. `sorted_as` is a numeric column's place in the entries.
+    # By column. `sorted_as` is a numeric column's place in the entries, and `last_below` its best cut's among them.
     sorted_as: Integers
+    last_below: Integers
     drawn: Integers
     gain: Floats
     split_entropy: Floats
-    threshold: Floats
     routes: NDArray[np.int32]
 
 

@@ -150,11 +150,7 @@ def numeric_split(
         gain -= np.log(possible)
         if gain <= 0:
             return
-    low = sample.columns[column, entries[cut[best]] & ROW_MASK]
-    high = sample.columns[column, entries[cut[best] + 1] & ROW_MASK]
-    middle = (low + high) / 2
-    scratch.gain[column] = max(gain, 0.0)
-    scratch.threshold[column] = middle if middle < high else low
+    scratch.gain[column], scratch.last_below[column] = max(gain, 0.0), cut[best]
     parts = x_log_x(left[best]) + x_log_x(known - left[best]) + x_log_x(total - known)
     scratch.split_entropy[column] = x_log_x(total) - parts
 

@@ -14,7 +14,7 @@ from vinelang.learning.trees.layout import MISSING, Sample, Tree, Walk
 from vinelang.learning.trees.walking import cheapest_subtree, list_nodes, shrink_to_parents, sum_upward, walk_together
 
 _STORED = ("column", "threshold", "branches", "share", "gain", "table", "routes")
-_ROWS_PER_CALL = 32_768
+_ROWS_PER_CALL = 65_536
 
 
 def blank_tree(nodes: int, classes: int) -> Tree:
