@@ -13,7 +13,7 @@ import vinelang
 from vinelang.estimation.settings import LTS, MM, OLS
 from vinelang.learning import GroupLassoLogistic
 from vinelang.learning.group_lasso import Problem, Solver, fit_group_lasso
-from vinelang.learning.likelihoods import Logistic
+from vinelang.learning.likelihoods import Logistic, TwoClasses
 from vinelang.learning.linear_regression import fit_regression
 from vinelang.learning.newton import maximise
 from vinelang.learning.tuning import stratified_splits
@@ -144,7 +144,9 @@ def test_separation_is_what_a_linear_program_finds():
             [np.kron(sign - signs[own], row) for row, own in zip(x, labels, strict=True) for sign in signs]
         )
         found.append(optimize.linprog(losses.sum(axis=0), losses, np.zeros(len(losses)), bounds=(-1, 1)).fun < -1e-7)
-        assert maximise(Logistic(labels, classes, np.ones(30), np.zeros(30)), x, x.T @ x).separated == found[-1]
+        rest = np.ones(30), np.zeros(30)
+        likelihood = TwoClasses(labels, *rest) if classes == 2 else Logistic(labels, classes, *rest)
+        assert maximise(likelihood, x, x.T @ x).separated == found[-1]
     assert 10 < sum(found) < 50
 
 

@@ -131,6 +131,8 @@ class Encoder:
             column = inputs[source := variable.factor.source]
             if column.gap_count:
                 gaps[source] = column.gap_count
+            if variable.holds == "levels" and set(map(level_name, column.coded[1])) <= set(variable.levels):
+                continue
             unknown = np.isnan(variable.values(column))
             if np.count_nonzero(unknown) > column.gap_count:
                 codes, found = column[unknown & ~column.gaps].coded

@@ -16,7 +16,7 @@ from scipy.linalg import block_diag, lapack
 from vinelang.errors import InputError
 from vinelang.estimation.arrays import Flags, Floats, Integers
 from vinelang.learning import group_lasso_kernels as kernels
-from vinelang.learning.likelihoods import Logistic, class_probabilities
+from vinelang.learning.likelihoods import TwoClasses, class_probabilities
 from vinelang.learning.linear_algebra import Matrix, gram
 from vinelang.learning.tuning import Rule, Split, Tuning, tune
 
@@ -48,7 +48,7 @@ class Solver:
     def __init__(self, problem: Problem) -> None:
         weights = problem.weights / problem.weights.sum()
         self._blocks = [
-            (problem.matrix[rows], Logistic(problem.labels[rows], 2, weights[rows], problem.offset[rows]))
+            (problem.matrix[rows], TwoClasses(problem.labels[rows], weights[rows], problem.offset[rows]))
             for rows in (slice(start, start + _ROWS_AT_ONCE) for start in range(0, len(weights), _ROWS_AT_ONCE))
         ]
         rate = weights @ problem.labels
@@ -86,17 +86,17 @@ class Solver:
 
     def _evaluate(self, point: Floats) -> None:
         coefficients, gradient = self._basis @ point, np.zeros(len(self._basis))
-        self._loss, self._chances = 0.0, []
+        self._loss, self._misses = 0.0, []
         for matrix, likelihood in self._blocks:
-            loss, (slopes,), (chances,) = likelihood.evaluated((matrix @ coefficients + likelihood.offset)[None])
+            loss, (slopes,), (misses,) = likelihood.evaluated((matrix @ coefficients + likelihood.offset)[None])
             self._loss, gradient = self._loss + loss, gradient + slopes @ matrix
-            self._chances.append(chances)
+            self._misses.append(misses)
         self._point, self._evaluated_at, self._gradient = point, point, gradient @ self._basis
 
     def _renew_hessian(self) -> None:
         products = np.zeros((len(self._basis),) * 2)
-        for (matrix, likelihood), chances in zip(self._blocks, self._chances, strict=True):
-            products += gram(matrix, likelihood.weights * np.maximum(chances * (1 - chances), 1e-12))
+        for (matrix, likelihood), misses in zip(self._blocks, self._misses, strict=True):
+            products += gram(matrix, likelihood.weights * np.maximum(misses * (1 - misses), 1e-12))
         self._hessian = np.ascontiguousarray(self._to_coordinates @ (self._to_coordinates @ products).T)
         blocks = (self._hessian[start:end, start:end] for start, end in pairwise(self._starts))
         self._bounds = np.array([block[0, 0] if len(block) == 1 else np.linalg.eigvalsh(block)[-1] for block in blocks])

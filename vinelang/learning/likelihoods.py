@@ -68,6 +68,25 @@ class Logistic:
         return float(np.max(moves.max(axis=0, initial=0) - (self._happened * moves).sum(axis=0)))
 
 
+class TwoClasses(Logistic):
+    """Half the work. Its means are the chances of the class that did not happen, which give the same Hessian."""
+
+    def __init__(self, labels: Integers, weights: Floats, offset: Floats) -> None:
+        super().__init__(labels, 2, weights, offset)
+        self._signs = 1 - 2 * self._happened
+        self._signed_weights = self._signs * weights
+
+    def evaluated(self, scores: Floats) -> tuple[float, Floats, Floats]:
+        against, loss = scores * self._signs, 0.0
+        if max(against.max(), -against.min()) > -_LEAST_LOG_ODDS:
+            loss = np.maximum(against[0] + _LEAST_LOG_ODDS, 0) @ self.weights
+            against.clip(_LEAST_LOG_ODDS, -_LEAST_LOG_ODDS, out=against)
+        misses = np.exp(against, out=against)
+        misses /= (totals := misses + 1)
+        loss += np.log(totals, out=totals)[0] @ self.weights
+        return float(loss), np.multiply(misses, self._signed_weights, out=totals), misses
+
+
 class Poisson:
     """With a log link. `offset` holds the logarithm of the exposure, and the loss is half the deviance."""
 

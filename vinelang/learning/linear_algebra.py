@@ -10,7 +10,7 @@ from vinelang.estimation.arrays import Flags, Floats, Integers
 Matrix = Any  # an array, or SciPy's CSR array
 
 _ALIASED = 1e-11
-_ROWS_IN_CACHE = 1024
+_ROWS_IN_CACHE = 4096
 
 
 def gram(matrix: Matrix, weights: Floats) -> Floats:
@@ -19,6 +19,8 @@ def gram(matrix: Matrix, weights: Floats) -> Floats:
         from vinelang.learning.linear_kernels import sparse_gram
 
         return sparse_gram(matrix, weights)
+    if (weights == 1).all():
+        return matrix.T @ matrix
     total, roots = np.zeros((matrix.shape[1],) * 2), np.sqrt(weights)
     for start in range(0, len(weights), _ROWS_IN_CACHE):
         block = matrix[start : start + _ROWS_IN_CACHE].T * roots[start : start + _ROWS_IN_CACHE]
@@ -28,8 +30,10 @@ def gram(matrix: Matrix, weights: Floats) -> Floats:
 
 def solved(hessian: Floats, sides: Floats) -> Floats:
     """Through a unit diagonal, so that the columns' units cost no accuracy."""
-    scales = np.sqrt(np.diag(hessian))[:, None]
-    return np.linalg.solve(hessian / scales / scales.T + 1e-14 * np.eye(len(hessian)), sides / scales) / scales
+    scales = np.sqrt(hessian.diagonal())[:, None]
+    unit = hessian / scales / scales.T
+    unit.flat[:: len(unit) + 1] += 1e-14
+    return np.linalg.solve(unit, sides / scales) / scales
 
 
 def independent_columns(products: Floats) -> Flags:

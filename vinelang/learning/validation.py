@@ -14,7 +14,9 @@ def assign_folds(labels: Integers, groups: Integers | None, count: int, seed: in
     members = np.arange(len(labels)) if groups is None else np.unique(groups, return_inverse=True)[1]
     sizes = np.bincount(members)
     mean_labels = np.bincount(members, labels) / sizes
-    order = np.lexsort((np.random.default_rng(seed).permutation(len(sizes)), sizes, mean_labels))
+    order = np.empty(len(sizes), dtype=np.int64)
+    order[np.random.default_rng(seed).permutation(len(sizes))] = np.arange(len(sizes))
+    order = order[np.lexsort((sizes[order], mean_labels[order]))]
     folds = np.empty(len(sizes), dtype=np.int64)
     folds[order] = np.arange(len(sizes)) % count
     return folds[members]

@@ -12,7 +12,7 @@ from vinelang.estimation.arrays import Flags, Floats, Integers
 from vinelang.estimation.settings import Estimator
 from vinelang.learning.encoder import Encoder
 from vinelang.learning.formula import Terms
-from vinelang.learning.likelihoods import Logistic, Poisson, rates_of
+from vinelang.learning.likelihoods import Logistic, Poisson, TwoClasses, rates_of
 from vinelang.learning.linear_algebra import Matrix, gram, independent_columns, term_spreads
 from vinelang.learning.linear_design import Design
 from vinelang.learning.linear_regression import CUTOFF, fit_regression
@@ -40,7 +40,8 @@ class Encoded:
     @cached_property
     def _moments(self) -> tuple[Floats, Floats]:
         weights, total = self.cases.weights, self.cases.weights.sum()
-        return self.products / total, weights @ self.matrix / total
+        sums = self.products[0] if self.encoder.terms.intercept else weights @ self.matrix
+        return self.products / total, sums / total
 
     @property
     def deviations(self) -> Floats:
@@ -72,7 +73,9 @@ def logistic_model(terms: Terms, cases: Cases, target: Target) -> Fitted:
     if (count := encoded.matrix.shape[1] * (classes - 1)) > MAX_COEFFICIENTS:
         message = f"this model has {count:,} coefficients, past the limit of {MAX_COEFFICIENTS:,}"
         raise InputError(message, "use fewer terms or classes, or a tree")
-    fit = maximise(Logistic(cases.response, classes, cases.weights, encoded.offset), encoded.matrix, encoded.products)
+    kind = TwoClasses if target.is_binary else partial(Logistic, classes=classes)
+    likelihood = kind(cases.response, weights=cases.weights, offset=encoded.offset)
+    fit = maximise(likelihood, encoded.matrix, encoded.products)
     notes = _aliased(encoded.design, fit.estimable)
     notes += (f"Some rows are told apart perfectly, {_NO_MAXIMUM}",) * fit.separated
     tables = {"coefficients": partial(_odds_table, encoded.design, fit, target)}
