@@ -129,3 +129,9 @@ def test_pieces_of_a_large_file_hold_each_row_once_and_typed(folder, monkeypatch
     block = large_files.clean_block(folder / "file.csv", Options())
     assert [str(column.type) for column in block.columns] == ["int64", "timestamp[us]"]
     pd.testing.assert_frame_equal(vinelang.run('load "file.csv"'), table)
+
+
+def test_long_codes_keep_their_digits_beside_a_negative_one(folder):
+    codes = ["1234567890123456789", "-1", "1234567890123456790"]
+    (folder / "codes.csv").write_text("parent,x\n" + "".join(f"{code},1\n" for code in codes))
+    assert list(vinelang.run('load "codes.csv"').parent) == codes

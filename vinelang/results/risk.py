@@ -62,7 +62,7 @@ class RiskModel(Result):
                 "put `returns` before this statement, or `returns kind=change` for yields",
             )
         limited = self.spec.window is not None or self.spec.end is not None
-        columns = names_of(values)
+        columns = self.table.columns
         self.spec.check(columns, self.assets() if limited else columns)
 
     @once
@@ -70,7 +70,8 @@ class RiskModel(Result):
         return complete_sample(self.table.numbers, self.spec.window, self.spec.end)
 
     def assets(self) -> list[str]:
-        return names_of(self.sample().frame)
+        frame = self.sample().frame
+        return [*self.table.columns] if frame is self.table.numbers else names_of(frame)
 
     @once
     def fit(self) -> Scatter:

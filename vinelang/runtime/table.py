@@ -60,9 +60,14 @@ class Table(TableValue):
         return None if self.attributes is None else Assets(self.attributes, self.origin)
 
     @cached_property
+    def columns(self) -> list[str]:
+        """Without the dates and the benchmark."""
+        return names_of(self.frame)
+
+    @cached_property
     def _names(self) -> list[str]:
         date = ["date"] if is_dated(self.frame) else []
-        return [*date, *names_of(self.frame), *([] if self.benchmark is None else [self.benchmark.name])]
+        return [*date, *self.columns, *([] if self.benchmark is None else [self.benchmark.name])]
 
     def names(self) -> Sequence[str]:
         return self._names

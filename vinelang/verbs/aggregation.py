@@ -25,7 +25,6 @@ def aggregate(call: Invocation, attribute: str, on: Table) -> Table:
 
     from vinelang.data.attributes import Attributes
     from vinelang.data.grouping import means_across
-    from vinelang.data.tidy import names_of
     from vinelang.runtime.table import attributes_for
 
     if on.holds is None:
@@ -33,7 +32,7 @@ def aggregate(call: Invocation, attribute: str, on: Table) -> Table:
     attributes = attributes_for(on, call.current.get(Kind.ASSETS))
     if attributes is None:
         raise InputError("`aggregate` needs asset attributes", CURRENT_KINDS[Kind.ASSETS])
-    values = attributes.attribute(attribute).values(names_of(on.frame))
+    values = attributes.attribute(attribute).values(on.columns)
     groups = [value if isinstance(value, str) else spell(value) for value in values]
     # A group's return is the mean of simple returns, not of their logarithms.
     simple = np.expm1(on.numbers) if on.holds == "log" else on.numbers

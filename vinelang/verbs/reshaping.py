@@ -32,9 +32,9 @@ _BY = Slot("by", "", (Kind.SELECTION, Kind.LIST), default=None, items=(Kind.SELE
     example="select -AAPL, -MSFT",
 )
 def select(call: Invocation, columns: list[Pick], on: Table) -> Table:
-    from vinelang.data.tidy import columns_of, names_of
+    from vinelang.data.tidy import columns_of
 
-    own = set(names_of(on.frame))
+    own = set(on.columns)
     names = [name for name in _picked(columns, on.names()) if name in own]
     if not names:
         raise InputError("this leaves no columns", "keep at least one")

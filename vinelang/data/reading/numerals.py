@@ -104,4 +104,5 @@ def whole_numbers(cells: Cells) -> Cells | None:
             whole = cells.cast(pa.int64())
             if all(abs(end.as_py() or 0) < 1e15 for end in pc.min_max(whole).values()):
                 return whole
-    return cells if pc.all(pc.ascii_is_decimal(cells)).as_py() else None
+    digits = pc.utf8_ltrim(cells, "-") if (pc.max(pc.binary_length(cells)).as_py() or 0) > 15 else cells
+    return cells if pc.all(pc.ascii_is_decimal(digits)).as_py() else None
