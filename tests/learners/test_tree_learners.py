@@ -1,5 +1,6 @@
 """The trees against brute force, scikit-learn and Quinlan's book."""
 
+from dataclasses import replace
 from itertools import product
 from statistics import NormalDist
 
@@ -58,14 +59,18 @@ def test_a_subset_split_is_the_best_of_all_subsets(seed, dataset):
 @pytest.mark.parametrize("criterion", ["gini", "entropy"])
 def test_a_whole_tree_is_scikit_learns(criterion, dataset):
     random = np.random.default_rng(0)
-    x = random.normal(size=(4, 3000)).astype(np.float32).astype(float)
+    x = random.normal(size=(4, 3000)).astype(np.float32)
     labels = np.digitize(x[0] * x[1] + x[2] + random.normal(size=3000), [-1, 1])
     data = dataset(x, labels, weights=random.uniform(0.5, 2, 3000))
     peer = DecisionTreeClassifier(criterion=criterion, min_weight_fraction_leaf=60 / data.weights.sum())
     peer.fit(data.values, labels, data.weights)
-    for grower in (Grower.of(data), Grower.of_singles(x, data.labels, 3)):
+    data = replace(data, values=data.values.astype(float))
+    for grower in (Grower.of(data), Grower.of_singles(x.view(np.int32).astype(np.int64), data.labels, 3)):
         tree = grower.grow(data.weights, Growth(gini=criterion == "gini", min_leaf=60.0))
         np.testing.assert_allclose(np.sort(tree.table.sum(axis=1)), np.sort(peer.tree_.weighted_n_node_samples))
+        np.testing.assert_allclose(
+            np.sort(tree.threshold[tree.branches > 0]), np.sort(peer.tree_.threshold[peer.tree_.feature >= 0])
+        )
 
 
 def test_a_large_tree_with_gaps_shares_out_every_row(mixed):

@@ -32,14 +32,14 @@ class Grower:
         return cls(Sample(columns, levels, dataset.labels), dataset.classes, keys)
 
     @classmethod
-    def of_singles(cls, columns: Floats, labels: Integers, classes: int) -> Grower:
-        """For numeric columns without gaps, rounded to single precision, whose bits give the keys without a sort."""
-        keys = np.empty(columns.shape, np.int64)
-        for own, column in zip(keys, columns, strict=True):
-            bits = column.astype(np.float32).view(np.int32)
-            signs = bits >> 31
-            own[:] = ((bits & MISSING_KEY) ^ signs) - signs
-        return cls(Sample(columns, np.zeros(len(columns), np.int64), labels), classes, keys)
+    def of_singles(cls, bits: Integers, labels: Integers, classes: int) -> Grower:
+        """For the bits of single-precision columns without gaps. They become the keys, which then hold the values."""
+        for own in bits:
+            signs = own >> 63
+            own &= MISSING_KEY
+            own ^= signs
+            own -= signs
+        return cls(Sample(np.empty((len(bits), 0)), np.zeros(len(bits), np.int64), labels), classes, bits)
 
     def grow(self, weights: Floats, growth: Growth, seed: int = 0, *, only: bool = False) -> Tree:
         """A tree on the rows of positive weight, with class weights in its table.

@@ -116,12 +116,21 @@ def _route_levels(tree: Tree, node: int, routes: Any, values: Floats, rows: Inte
 
 
 @bare_kernel
+def _value_of(entry: int, values: Floats) -> Any:
+    """Without values, the key is the bits of a single-precision number's size, with that number's sign."""
+    if len(values):
+        return values[entry & ROW_MASK]
+    size = np.float64(np.int32(abs(entry >> ROW_BITS)).view(np.float32))
+    return -size if entry < 0 else size
+
+
+@bare_kernel
 def _cut_numbers(values: Floats, entries: Integers, last_below: int, scratch: Scratch) -> float:
     """The threshold. The rows' branches come from the entries, which unlike the values are in the cache."""
     for place in range(len(entries)):
         is_gap = entries[place] >> ROW_BITS == MISSING_KEY
         scratch.branch[np.uint64(entries[place] & ROW_MASK)] = MISSING if is_gap else int(place > last_below)
-    low, high = values[entries[last_below] & ROW_MASK], values[entries[last_below + 1] & ROW_MASK]
+    low, high = _value_of(entries[last_below], values), _value_of(entries[last_below + 1], values)
     middle = (low + high) / 2
     return middle if middle < high else low
 

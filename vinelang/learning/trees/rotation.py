@@ -29,6 +29,7 @@ MOST_LEVELS = 64
 _FARTHEST = 1e12
 _ROWS_IN_CACHE = 1024
 _CELLS_PER_BLOCK = 1_000_000
+_CELLS_AT_ONCE = 180_000_000  # in all threads together, each of which holds a rotated table
 
 
 class Standardiser(NamedTuple):
@@ -93,13 +94,14 @@ class Rotation(NamedTuple):
         matrix[self.component, self.input] = self.loading
         return matrix[: self.component.max(initial=-1) + 1]
 
-    def applied(self, blocks: Iterable[tuple[slice, Floats]], size: int) -> Floats:
+    def applied(self, blocks: Iterable[tuple[slice, Floats]], size: int, *, as_bits: bool = False) -> NDArray[Any]:
         """Rounding to single precision makes equal what differs only by rounding."""
-        components = np.empty((self.component.max(initial=-1) + 1, size))
+        components = np.empty((self.component.max(initial=-1) + 1, size), np.int64 if as_bits else np.float64)
         for rows, inputs in blocks:
             matrix, own = self.matrix(len(inputs)), components[:, rows]
             for part in (slice(start, start + _ROWS_IN_CACHE) for start in range(0, own.shape[1], _ROWS_IN_CACHE)):
-                own[:, part] = (matrix @ inputs[:, part]).astype(np.float32)
+                singles = (matrix @ inputs[:, part]).astype(np.float32)
+                own[:, part] = singles.view(np.int32) if as_bits else singles
         return components
 
 
@@ -167,11 +169,12 @@ def fit_rotation_forest(dataset: Dataset, *, seed: int, jobs: int, trees: int = 
 
     def fit_one(random: np.random.Generator) -> tuple[Rotation, Tree]:
         rotation = _draw_rotation(dataset, standardiser, overall, group, random)
-        components = rotation.applied(standardiser.blocks(columns), len(shares))
-        grower = Grower.of_singles(components, dataset.labels, dataset.classes)
+        bits = rotation.applied(standardiser.blocks(columns), len(shares), as_bits=True)
+        grower = Grower.of_singles(bits, dataset.labels, dataset.classes)
         tree = grower.grow(dataset.weights, Growth(gain_ratio=True, min_leaf=1.0), only=True)
         return rotation, tree._replace(table=class_rates(tree, prior, SMOOTHING_ROWS))
 
+    jobs = min(jobs, max(_CELLS_AT_ONCE // max(len(shares) * len(standardiser.source), 1), 1))
     rotations, grown = zip(*parallel_map(fit_one, np.random.default_rng(seed).spawn(trees), jobs), strict=True)
     return RotatedTrees(np.array(dataset.levels, np.int64), prior, standardiser, list(rotations), list(grown))
 
