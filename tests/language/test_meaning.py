@@ -1,6 +1,8 @@
 """Current values, recipes, names and scopes."""
 
+import gc
 import pickle
+import weakref
 
 import numpy as np
 import pandas as pd
@@ -181,3 +183,14 @@ def test_a_verb_in_another_file_runs_once_and_its_warning_names_the_call(folder)
     [warning] = session.warnings
     assert warning.severity == "warning"
     assert "called at <script>:3:5" in str(warning)
+
+
+@pytest.mark.parametrize("statement", ["m = classify lapse ~ bins(duration, k) using logistic", "regress duration ~ ."])
+def test_a_session_lets_go_of_a_model_that_was_replaced(statement):
+    session = vinelang.Session(k=3)
+    session.run("simulate annuities(300)")
+    first = weakref.ref(session.run(statement).training)
+    session.run(statement)
+    session.run(statement)
+    gc.collect()
+    assert first() is None

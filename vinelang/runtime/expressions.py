@@ -8,7 +8,7 @@ from typing import Any
 from vinelang.errors import suggestion
 from vinelang.runtime import calls, names, operators
 from vinelang.runtime.coercion import coerce, default_of
-from vinelang.runtime.frames import Binding, Definition, Frame, Stage
+from vinelang.runtime.frames import Binding, Definition, Frame, Scope, Stage
 from vinelang.runtime.signatures import OPERAND, Signature, Slot
 from vinelang.runtime.values import (
     OPERANDS,
@@ -41,7 +41,7 @@ _NUMERIC_OPERAND = replace(OPERAND, kinds=tuple(kind for kind in OPERAND.kinds i
 def evaluate(node: nodes.Node, slot: Slot, frame: Frame) -> Any:
     """The value of `node`, checked against `slot` and in the form that it takes."""
     if slot.deferred:
-        return Deferred(node, _evaluator(frame))
+        return Deferred(node, _evaluator(node, frame))
     if Kind.SELECTION in slot.kinds and isinstance(node, nodes.Unary | nodes.Chain):
         return _selection(node, slot, frame)
     return coerce(_value(node, slot, frame), slot, node.span, frame)
@@ -74,7 +74,7 @@ def _value(node: nodes.Node, slot: Slot, frame: Frame) -> Any:
         case nodes.Chain():
             raise fault(node.span, "`:` makes a range of columns, not of numbers", "use `seq(1, 5)`")
         case nodes.Formula():
-            return Formula(node, _evaluator(frame))
+            return Formula(node, _evaluator(node, frame))
     raise fault(node.span, "`.` has a meaning only in a formula", "name a column or a variable")
 
 
@@ -247,12 +247,24 @@ def _extras(signature: Signature, slot: Slot, node: nodes.Call, frame: Frame) ->
     if isinstance(frame.current.get(Kind.TABLE), Unknown):  # the verb will not run, so check them here
         for option in options:
             frame.attempt(partial(evaluate, option.value, slot, frame))
-    return {option.key.text: Deferred(option.value, _evaluator(frame)) for option in options}
+    return {option.key.text: Deferred(option.value, _evaluator(option.value, frame)) for option in options}
 
 
-def _evaluator(frame: Frame) -> Callable[..., Any]:
-    """Evaluation at a later time, among the variables as they are now."""
-    scope, current = frame.scope.copy(), dict(frame.current)
+def _as_it_is_now(written: nodes.Node, frame: Frame) -> Frame:
+    """With only what `written` can refer to. A formula that held every earlier model would never let one go."""
+    names = {node.text for node in written.walk() if isinstance(node, nodes.Name)}
+    owners = names | {name[:at] for name in names for at, letter in enumerate(name) if letter == "."}
+    variables = {name: frame.scope.variables[name] for name in owners & frame.scope.variables.keys()}
+    current = dict(frame.current)
+    if names.isdisjoint(frame.run.context.library.verbs) and names.isdisjoint(frame.top.definitions):
+        current.pop(Kind.MODEL, None)
+    return frame.but(scope=Scope(variables), current=current)
+
+
+def _evaluator(written: nodes.Node, frame: Frame) -> Callable[..., Any]:
+    """Evaluation of its pieces at a later time, among the variables as they are now."""
+    frame = _as_it_is_now(written, frame)
+    scope, current = frame.scope, frame.current
 
     def evaluate_later(node: nodes.Node, slot: Slot, table: Any = None, **variables: Any) -> Any:
         bindings = scope.variables | {name: Binding(value) for name, value in variables.items()}

@@ -19,9 +19,14 @@ def check(script: nodes.Script, scope: Scope, context: Context, overrides: Mappi
 def run(script: nodes.Script, scope: Scope, context: Context, overrides: Mapping[str, Any]) -> Any:
     """The value of the last statement. `scope` keeps what the statements before a fault have set."""
     rehearsed: dict[Place, Any] = {}
-    for stage in (Stage.CHECK, Stage.REHEARSE):
-        _run_stage(stage, script, scope.copy(), context, overrides, rehearsed)
-    return _run_stage(Stage.PERFORM, script, scope, context, overrides, rehearsed)
+    _run_stage(Stage.CHECK, script, scope.copy(), context, overrides, rehearsed)
+    trial = scope.copy()
+    _run_stage(Stage.REHEARSE, script, trial, context, overrides, rehearsed)
+    try:
+        return _run_stage(Stage.PERFORM, script, scope, context, overrides, rehearsed)
+    finally:  # the rehearsal's recipes live on, and must not keep old values alive through its scope
+        trial.variables, trial.current = scope.variables, {}
+        rehearsed.clear()
 
 
 def _has_study(script: nodes.Script, context: Context) -> bool:

@@ -149,7 +149,12 @@ def verb(doc: str, *slots: Slot, **details: Any) -> Callable[[Callable[..., Any]
 
 def method(doc: str, *slots: Slot, example: str = "") -> Callable[[Callable[..., Any]], Signature]:
     """Make a Python function into a method of the same name. `Method.build` calls it with the settings."""
-    return lambda build: Signature(build.__name__.rstrip("_"), doc, slots, example, build=build)
+
+    def signature_of(build: Callable[..., Any]) -> Signature:
+        build.__qualname__ += ".build"  # the signature takes its name, so this is where pickle finds it
+        return Signature(build.__name__.rstrip("_"), doc, slots, example, build=build)
+
+    return signature_of
 
 
 def number(name: str, doc: str, default: Any = Default.REQUIRED, **bounds: Any) -> Slot:

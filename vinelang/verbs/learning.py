@@ -110,10 +110,12 @@ def regress(
     from vinelang.results.learning.models import WrittenModel
     from vinelang.results.learning.roles import Roles
 
+    own_seed = chosen_seed(call, seed)  # the recipe outlives the call, and must not hold its current values
+
     def recipe(training: Training) -> Recipe:
         if using.name != "poisson":
             estimator = getattr(settings, using.name)(**using.settings)
-            return RegressionRecipe(training.terms, estimator, chosen_seed(call, seed))
+            return RegressionRecipe(training.terms, estimator, own_seed)
         if training.cases.response.min() < 0 or not training.cases.response.any():
             raise InputError("`poisson` needs counts of events: none negative, and not all 0", "check the left side")
         return PoissonRecipe(training.terms)
@@ -179,6 +181,8 @@ def classify(
     from vinelang.results.learning.models import WrittenModel
     from vinelang.results.learning.roles import Roles
 
+    own_seed = chosen_seed(call, seed)
+
     def recipe(training: Training) -> ClassifierRecipe:
         assert training.target is not None
         if isinstance(using, HostEstimator):
@@ -186,7 +190,7 @@ def classify(
         else:
             learner = Learner(using.name, grid_of(using))
         first = None if screen is None else Learner(screen.name, grid_of(screen))
-        return ClassifierRecipe(training.terms, training.target, learner, first, Rule(**rule), chosen_seed(call, seed))
+        return ClassifierRecipe(training.terms, training.target, learner, first, Rule(**rule), own_seed)
 
     method = _written(call, "using", using) + (f" screen={_written(call, 'screen', screen)}" if screen else "")
     roles = Roles(names_in(id), weights, event, exposure, finds_exposure="exposure" not in call.given)
