@@ -4,7 +4,6 @@ import json
 import os
 import subprocess
 import sys
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -33,23 +32,18 @@ class Command(NamedTuple):
 
 def run_command(*arguments: str, folder: Path, script: str = "", **environment: str) -> Command:
     """A whole `vinelang` process on all cores: its time on the clock, and its peak memory."""
-    started = time.perf_counter()
-    with subprocess.Popen(
-        [sys.executable, "-m", "vinelang", *arguments],
+    done = subprocess.run(
+        [sys.executable, "-S", HERE / "watch.py", sys.executable, "-m", "vinelang", *arguments],
         cwd=folder,
         env=AS_INSTALLED | environment,
-        stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.PIPE,
+        input=script,
+        capture_output=True,
         text=True,
-    ) as process:
-        process.stdin.write(script)
-        process.stdin.close()
-        complaint = process.stderr.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError(complaint)
-    return Command(time.perf_counter() - started, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))
+        check=False,
+    )
+    if done.returncode:
+        raise RuntimeError(done.stderr)
+    return Command(*map(float, done.stdout.split()))
 
 
 def run_timed(command: Sequence[object], folders: Sequence[Path], patience: float | None = None) -> list[Timing]:

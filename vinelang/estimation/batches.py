@@ -11,6 +11,7 @@ import numpy as np
 
 from vinelang.estimation import lts_factors
 from vinelang.estimation.arrays import Floats, Integers
+from vinelang.estimation.concentration import new_glider
 from vinelang.estimation.efficiency import bisquare_reach
 from vinelang.estimation.least_squares import new_regression, ols_batch
 from vinelang.estimation.long_search import WORK_PER_CALL, noise, work
@@ -59,7 +60,7 @@ def _searched_rows(variables: Floats, k: int, seed: int) -> Integers:
 def robust_regressions(variables: Floats, problems: Integers, estimator: LTS | MM, seed: int, jobs: int = 1) -> Fits:
     n, (count, k) = variables.shape[1], problems.shape
     rows, breakdown = _searched_rows(variables, k, seed), estimator.breakdown if isinstance(estimator, LTS) else 0.5
-    sampled, glide_steps = (variables.take(rows, axis=1), _GLIDE_STEPS) if len(rows) < n else (variables, None)
+    sampled = variables.take(rows, axis=1) if len(rows) < n else variables
     h, objectives, coefficients = lts_factors.subset_size(n, k, breakdown), np.empty(count), np.empty((count, k))
     size = max(1, min(4 * WORK_PER_CALL // work(n, k), -(-count // jobs)))
 
@@ -69,7 +70,8 @@ def robust_regressions(variables: Floats, problems: Integers, estimator: LTS | M
         batch = Batch(variables, problems[part], h, rows, sampled, noise(seed), *room)
         if isinstance(estimator, LTS):
             reach = lts_factors.OUTLIER_CUTOFF * lts_factors.raw_factor(n, k, breakdown)
-            lts_batch(batch, _LTS_EFFORT, glide_steps, reach, objectives[part], coefficients[part])
+            glider = new_glider(k + 1, n, _GLIDE_STEPS) if len(rows) < n else None
+            lts_batch(batch, _LTS_EFFORT, glider, reach, objectives[part], coefficients[part])
         else:
             mm_batch(batch, _MM_EFFORT, bisquare_reach(estimator.efficiency), objectives[part], coefficients[part])
         return batch.regression.weights

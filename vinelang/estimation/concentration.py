@@ -1,13 +1,18 @@
 """Kernels that take one subset down to a minimum of the trimmed squares, in double precision."""
 
+from typing import NamedTuple
+
 import numpy as np
 
+from vinelang.estimation.arrays import Singles
 from vinelang.estimation.compiled import bare_kernel, bare_summing_kernel
 from vinelang.estimation.least_squares import Regression, copy_into, set_residuals, solve, substitute
 
 MOST_STEPS = 1000
 # In standardised units, a smaller residual is rounding error: the row lies on the fit.
 EXACT_FIT = 1e-9
+# Values are clipped here, so that their products stay finite in single precision.
+LARGEST_SINGLE = 1e12
 _NO_DIFFERENCE = 1e-17
 _INTERPOLATIONS, _MOST_COUNTS = 12, 80
 _MOMENTUM = 0.6
@@ -81,37 +86,61 @@ def lts_descent(regression: Regression, h: int, tolerance: float, steps: int) ->
     return objective
 
 
+class Glider(NamedTuple):
+    """A regression's copy in single precision, which halves the traffic to memory."""
+
+    design: Singles
+    coefficients: Singles
+    residuals: Singles
+    pulls: Singles
+    steps: int
+
+
+def new_glider(m: int, n: int, steps: int) -> Glider:
+    design, coefficients, residuals, pulls = (np.empty(shape, np.float32) for shape in ((m, n), m - 1, n, n))
+    return Glider(design, coefficients, residuals, pulls, steps)
+
+
 @bare_summing_kernel
-def glide(regression: Regression, h: int, steps: int) -> None:
+def glide(regression: Regression, h: int, glider: Glider) -> None:
     """Move from the weights that a subsample gave to a better subset of h rows, if one is found.
 
     On a long table, concentration creeps, and stops in the first of many shallow minima. These steps have momentum,
     keep the first Gram matrix, and give the subset a soft edge that narrows to nothing.
     """
-    design, weights, factor, coefficients, residuals, pulls, _, summed, _, moves = regression
+    exact, weights, factor, coefficients, _, direction, _, summed, _, moves = regression
+    design, rounded, residuals, pulls, steps = glider
     k, n = len(coefficients), len(residuals)
+    zero, half, one = np.float32(0), np.float32(0.5), np.float32(1)
     solve(regression)
     start = keep_nearest(regression, h)
+    for a in range(k + 1):
+        for i in range(n):
+            design[a, i] = min(max(exact[a, i], -LARGEST_SINGLE), LARGEST_SINGLE)
     cutoff, stride = np.sqrt(3 * start / h), (factor[0, 0] / h) ** 2 * n
     for step in range(steps):
-        steepness, unit, mass = steps / (_WIDEST_EDGE * (steps - step)), 1 / cutoff, 0.0
+        for a in range(k):
+            rounded[a] = coefficients[a]
+        set_residuals(design, rounded, residuals)
+        steepness, unit, mass = np.float32(steps / (_WIDEST_EDGE * (steps - step))), np.float32(1 / cutoff), zero
         for i in range(n):
-            weight = min(max(0.5 + steepness * (1 - abs(residuals[i]) * unit), 0.0), 1.0)
+            weight = min(max(half + steepness * (one - abs(residuals[i]) * unit), zero), one)
             pulls[i] = weight * residuals[i]
             mass += weight
         cutoff *= h / mass
         for a in range(k):
-            rest = 0.0
+            total = zero
             for i in range(n):
-                rest += pulls[i] * design[a, i]
+                total += pulls[i] * design[a, i]
+            rest = np.float64(total)
             for b in range(a):
                 rest -= factor[a, b] * factor[k, b]
             factor[k, a] = rest / factor[a, a] if factor[a, a] > 0 else 0.0
-        substitute(factor, pulls, k)
+        substitute(factor, direction, k)
         for a in range(k):
-            moves[a] = stride * pulls[a] + (_MOMENTUM * moves[a] if step else 0.0)
+            moves[a] = stride * direction[a] + (_MOMENTUM * moves[a] if step else 0.0)
             coefficients[a] += moves[a]
-        set_residuals(design, coefficients, residuals)
+    set_residuals(exact, coefficients, regression.residuals)
     if not keep_nearest(regression, h) < start:
         copy_into(weights, summed)
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from vinelang.estimation.arrays import Floats, Integers
+from vinelang.estimation.arrays import Floats, Integers, Singles
 from vinelang.estimation.compiled import bare_kernel, bare_summing_kernel
 
 # A predictor with less than this share of its sum of squares unexplained by earlier ones is left out.
@@ -129,7 +129,7 @@ def solve(regression: Regression) -> None:
 
 
 @bare_summing_kernel
-def set_residuals(design: Floats, coefficients: Floats, residuals: Floats) -> None:
+def set_residuals[Numbers: (Floats, Singles)](design: Numbers, coefficients: Numbers, residuals: Numbers) -> None:
     k, n = len(coefficients), len(residuals)
     intercept = coefficients[0]
     for i in range(n):

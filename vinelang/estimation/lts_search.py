@@ -11,7 +11,7 @@ import numpy as np
 
 from vinelang.estimation.arrays import Floats, Integers, Singles
 from vinelang.estimation.compiled import bare_kernel, bare_summing_kernel
-from vinelang.estimation.concentration import MOST_STEPS, glide, lts_descent, lts_reweight
+from vinelang.estimation.concentration import LARGEST_SINGLE, MOST_STEPS, Glider, glide, lts_descent, lts_reweight
 from vinelang.estimation.lanes import LANES, if_below, load, splat, store
 from vinelang.estimation.least_squares import Regression, copy_into, factorise, pose
 from vinelang.estimation.lts_steps import Subsets, refit, tabulate_products, trim
@@ -22,8 +22,6 @@ _STEPS = 5
 _OVERSHOOT = 1.2
 # Smaller gains in the objective are far below its sampling error.
 _EDGE_TOLERANCE = 1e-4
-# Whitened values are clipped here, so that their products stay finite in single precision.
-_LARGEST = 1e12
 
 
 class Effort(NamedTuple):
@@ -83,7 +81,7 @@ def whiten(regression: Regression, subsets: Subsets) -> None:
     whiten_block(regression, 0, whitened, regression.scratch)
     for a in range(m):
         for i in range(n):
-            subsets.design[a, i] = min(max(whitened[a, i], -_LARGEST), _LARGEST)
+            subsets.design[a, i] = min(max(whitened[a, i], -LARGEST_SINGLE), LARGEST_SINGLE)
     tabulate_products(subsets)
 
 
@@ -180,7 +178,7 @@ def end_search(batch: Batch, problem: int) -> None:
 
 @bare_kernel
 def lts_batch(
-    batch: Batch, effort: Effort, glide_steps: int | None, reach: float, objectives: Floats, fits: Floats
+    batch: Batch, effort: Effort, glider: Glider | None, reach: float, objectives: Floats, fits: Floats
 ) -> None:
     """Fit each problem, filling a row of the last two arrays with the raw objective and the reweighted fit.
 
@@ -191,8 +189,8 @@ def lts_batch(
         h = begin_search(batch, problem)
         lts_rounds(batch.sample.weights, batch.subsets, h, batch.noise, effort, 0, np.inf)
         end_search(batch, problem)
-        if glide_steps is not None:  # with None, Numba leaves it uncompiled
-            glide(regression, batch.h, glide_steps)
+        if glider is not None:  # with None, Numba leaves it uncompiled
+            glide(regression, batch.h, glider)
         objectives[problem] = lts_descent(regression, batch.h, _EDGE_TOLERANCE, MOST_STEPS)
         lts_reweight(regression, reach, objectives[problem] / batch.h)
         copy_into(fits[problem], regression.coefficients)
