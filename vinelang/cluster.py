@@ -1,5 +1,6 @@
 """A Dask cluster, as a place for the parallel map to run."""
 
+import _thread
 import socket
 import time
 import weakref
@@ -30,7 +31,15 @@ class DaskCluster:
         is_given = isinstance(address, distributed.Client)
         self._client = address if is_given else _connect(str(getattr(address, "scheduler_address", address)))
         self._address = self._client.scheduler.address
-        self.close = (lambda: None) if is_given else weakref.finalize(self, self._client.close)
+        # A collection can strike while Dask holds a lock that closing needs, so that is left to another thread.
+        self._closer = weakref.finalize(self, _thread.start_new_thread, self._client.close, ())
+        self._closer.atexit = False
+        if is_given:
+            self._closer.detach()
+
+    def close(self) -> None:
+        if self._closer.detach():
+            self._client.close()
 
     def threads(self) -> int:
         """How many tasks it runs at once. It waits for a first worker."""

@@ -2,10 +2,12 @@
 
 import gc
 import socket
+import time
 
 import pandas as pd
 import pytest
 from distributed import Client, LocalCluster, get_task_stream
+from distributed.utils import LoopRunner
 from sklearn.covariance import OAS
 
 import vinelang
@@ -67,6 +69,18 @@ def test_a_hosts_own_client_is_used_and_left_open(address):
         with vinelang.Session(cluster=client) as session:
             assert len(session.run(STUDY).summary) == 3
         assert client.submit(abs, -1).result() == 1
+
+
+def test_a_forgotten_session_leaves_without_blocking_whoever_collects_it(address):
+    session = vinelang.Session(cluster=address)
+    client = session._cluster._client
+    with LoopRunner._lock:  # as while another client starts
+        del session
+        gc.collect()
+    deadline = time.monotonic() + 60
+    while client.status != "closed" and time.monotonic() < deadline:
+        time.sleep(0.05)
+    assert client.status == "closed"
 
 
 def test_a_closed_port_is_a_clear_error_before_any_work(cli, folder):
