@@ -194,3 +194,17 @@ def test_a_session_lets_go_of_a_model_that_was_replaced(statement):
     session.run(statement)
     gc.collect()
     assert first() is None
+
+
+@pytest.mark.parametrize("later", ["\n", None], ids=["in the same script", "in a later run"])
+def test_a_def_in_a_formula_sees_the_variables_as_they_were(later):
+    session = vinelang.Session()
+    written = (
+        "other = simulate annuities(400) seed=2\nsimulate annuities(400)\nlet k = 3\ndef pieces() { return k }\n"
+        "m = classify lapse ~ bins(duration, pieces()) using logistic"
+    )
+    for script in [written + later + "let k = 5"] if later else [written, "let k = 5"]:
+        session.run(script)
+    plain = "classify(lapse ~ bins(duration, 3), using=logistic)"
+    rebuilt, expected = (session.run(f"validate {model} folds=2 on other").predictions for model in ("m", plain))
+    assert rebuilt["probability"].tolist() == expected["probability"].tolist()

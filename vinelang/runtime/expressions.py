@@ -256,7 +256,10 @@ def _as_it_is_now(written: nodes.Node, frame: Frame) -> Frame:
     owners = names | {name[:at] for name in names for at, letter in enumerate(name) if letter == "."}
     variables = {name: frame.scope.variables[name] for name in owners & frame.scope.variables.keys()}
     current = dict(frame.current)
-    if names.isdisjoint(frame.run.context.library.verbs) and names.isdisjoint(frame.top.definitions):
+    if not names.isdisjoint(frame.top.definitions):  # a `def` can refer to anything
+        captured = frame.main.copy()
+        frame = frame.but(captured=captured, top=captured if frame.top is frame.main else frame.top)
+    elif names.isdisjoint(frame.run.context.library.verbs):
         current.pop(Kind.MODEL, None)
     return frame.but(scope=Scope(variables), current=current)
 

@@ -103,6 +103,12 @@ class Frame:
     prints: bool = False
     by_row: bool = False
     fits_read: set[TableValue] = field(default_factory=set)  # by the statement so far
+    captured: Scope | None = None  # the session's scope, as it was when a formula that calls a `def` was written
+
+    @property
+    def main(self) -> Scope:
+        """What the script's own definitions see."""
+        return self.captured or self.run.main
 
     def but(self, **changes: Any) -> Frame:
         """As `dataclasses.replace`, at a tenth of its cost, which every statement pays many times."""

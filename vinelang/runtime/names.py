@@ -35,7 +35,7 @@ def resolve(node: nodes.Name, slot: Slot, frame: Frame) -> Any:
             raise _ambiguous(node, f"a choice of `{slot.name}`", "rename the variable")
         return word
     # Whoever calls a def from another file cannot rename its variables, so they win over the caller's columns.
-    is_private = frame.top is not frame.run.main and frame.scope is not frame.top and name in frame.scope.variables
+    is_private = frame.top is not frame.main and frame.scope is not frame.top and name in frame.scope.variables
     if is_column and not is_private:
         if not (slot.takes(kind) and kind in (*OPERANDS, Kind.NAME)) or binding.value is None:
             return word if kind is not Kind.ANY else binding.value

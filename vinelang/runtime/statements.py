@@ -250,9 +250,17 @@ def call_definition(definition: Definition, arguments: dict[str, Any], node: nod
     if arguments.get("using") is not None:
         scope.current[Kind.RISK_MODEL] = arguments["using"]
     callers = (*caller.callers, (definition, node.span))
-    top = definition.home or run.main
+    top = definition.home or caller.main
     frame = Frame(
-        run, scope, top, scope.current, (*caller.place, node.span), callers, caller.rounds, fits_read=caller.fits_read
+        run,
+        scope,
+        top,
+        scope.current,
+        (*caller.place, node.span),
+        callers,
+        caller.rounds,
+        fits_read=caller.fits_read,
+        captured=caller.captured,
     )
     for parameter in definition.node.parameters:
         if parameter.name in arguments:
