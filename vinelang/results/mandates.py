@@ -106,7 +106,7 @@ class PortfolioSpec:
         if self.relative and table.benchmark is None:
             hint = "name it where you take returns: `returns benchmark=SP500`"
             raise InputError("`relative` needs a benchmark", hint, about="relative")
-        columns = table.frame.columns.tolist()
+        columns = table.columns
         universe = Universe(columns, used, self.attributes)
         limits = constraints.bounds(self.min_weight, self.max_weight)
         limits += [universe.linear(limit, self.min_weight < 0) for limit in self.limits]
@@ -128,7 +128,7 @@ class PortfolioSpec:
 
     def held(self, table: Table) -> Floats | None:
         """Today's weights, over all the table's columns."""
-        return _shares(self.holdings, table.frame.columns.tolist())
+        return _shares(self.holdings, table.columns)
 
     def _require_yearly_rates(self, table: Table) -> None:
         rates = {"target": self.target, "min_return": self.min_return, "riskfree": self.riskfree or None}

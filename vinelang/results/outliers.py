@@ -26,7 +26,7 @@ class Outliers(ResultTable):
         super().__init__(call, scored or model.table, [model])
         self._model, self._level = model, level
         assets = model.assets()
-        columns = self.table.frame.columns.tolist()
+        columns = self.table.columns
         if absent := sorted(set(assets) - set(columns), key=assets.index):
             raise InputError(f"the table to score lacks {listing(absent)}", "it needs every column of the model")
         if self.table.holds != model.table.holds:

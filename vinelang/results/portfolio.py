@@ -37,7 +37,7 @@ class Allocation(Result):
     def _rebuild(self) -> None:
         self.model = self.model.on(self.table)
         is_limited = self.model.spec.window is not None or self.model.spec.end is not None
-        columns = self.table.frame.columns.tolist()
+        columns = self.table.columns
         self.mandate = self.spec.mandate(self.table, self.model.assets() if is_limited else columns)
         self.held = self.spec.held(self.table)
         refuse_standing_clashes(self.mandate, columns)

@@ -63,7 +63,7 @@ class Trial:
         for label, spec in self.specs.items():
             started = time.thread_time()  # the wall clock would count the other threads' turns
             try:
-                fit = spec.fit(values[-spec.window :] if spec.window else values, list(table.frame.columns))
+                fit = spec.fit(values[-spec.window :] if spec.window else values, table.columns)
             except InputError as error:
                 raise InputError(f"`{label}` cannot be fitted: {error.message}", *error.hints, about=label) from None
             seconds = time.thread_time() - started

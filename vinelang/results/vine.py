@@ -74,7 +74,7 @@ def structure_from(method: Method, table: Table, attributes: Attributes | None) 
         search = method.settings["search"]
         return settings.Selected(_SEARCHES[search.name](**search.settings))
     if method.name == "R":
-        return Matrix(_matrix_rows(method.settings["matrix"], list(table.frame.columns)))
+        return Matrix(_matrix_rows(method.settings["matrix"], table.columns))
     shape = settings.DVine if method.name == "D" else settings.CVine
     order = method.settings["order"]
     if isinstance(order, str):

@@ -35,7 +35,7 @@ class Market:
         values = np.ascontiguousarray(table.numbers.to_numpy()[taken])
         benchmark = np.full(len(rows), np.nan) if table.benchmark is None else table.benchmark.loc[rows].to_numpy(float)
         simple, simple_benchmark = (np.expm1(each) if table.holds == "log" else each for each in (values, benchmark))
-        return cls(table.frame.columns.tolist(), values, simple, benchmark, simple_benchmark)
+        return cls(table.columns, values, simple, benchmark, simple_benchmark)
 
 
 def _peg_error(names: Sequence[str]) -> InputError:
